@@ -1,0 +1,101 @@
+// The back end for WebAssembly, with and without relaxed SIMD. scalar.h documents the operations.
+#pragma once
+
+#include <wasm_simd128.h>
+
+#include "simd/vector.h"
+
+namespace isonnx {
+inline namespace ISONNX_ISA {
+namespace simd {
+
+ISONNX_INLINE v128_t raw(Floats x) { return v128_t(x.native); }
+ISONNX_INLINE Floats as_floats(v128_t x) { return NativeFloats(x); }
+
+ISONNX_INLINE bool any(Mask mask) { return wasm_v128_any_true(mask.native); }
+
+#ifdef ISONNX_ISA_WASM_RELAXED
+
+// Engines agree on this instruction whenever each lane of the mask is all ones or all zeros.
+ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
+  return as_floats(wasm_i32x4_relaxed_laneselect(raw(yes), raw(no), mask.native));
+}
+
+// This build runs only where a probe has found the instruction fused.
+ISONNX_INLINE Floats fma(Floats a, Floats b, Floats c) {
+  return as_floats(wasm_f32x4_relaxed_madd(raw(a), raw(b), raw(c)));
+}
+
+#else
+
+ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
+  return as_floats(wasm_v128_bitselect(raw(yes), raw(no), mask.native));
+}
+
+ISONNX_OUTLINE Floats fma_lane_by_lane(Floats a, Floats b, Floats c) {
+  for (int i = 0; i < kLanes; ++i)
+    c.native[i] = fma_in_software(lane(a, i), lane(b, i), lane(c, i));
+  return c;
+}
+
+// a * b + c in float64, for the lower two lanes.
+ISONNX_INLINE v128_t widened_multiply_add(v128_t a, v128_t b, v128_t c) {
+  return wasm_f64x2_add(
+      wasm_f64x2_mul(wasm_f64x2_promote_low_f32x4(a), wasm_f64x2_promote_low_f32x4(b)),
+      wasm_f64x2_promote_low_f32x4(c));
+}
+
+// The product is exact in float64, so narrowing the float64 sum is wrong only if that sum fell on
+// the midpoint of two floats. Those sums, and the ones in float32's subnormal range, where the
+// midpoints lie at other bits, take the slow and exact way.
+ISONNX_INLINE Floats fma(Floats a, Floats b, Floats c) {
+  const auto upper = [](Floats x) { return wasm_i64x2_shuffle(raw(x), raw(x), 1, 1); };
+  const v128_t low = widened_multiply_add(raw(a), raw(b), raw(c));
+  const v128_t high = widened_multiply_add(upper(a), upper(b), upper(c));
+  const Ints low_words = wasm_i32x4_shuffle(low, high, 0, 2, 4, 6);
+  const Ints high_words = Ints(wasm_i32x4_shuffle(low, high, 1, 3, 5, 7)) & INT32_MAX;
+  constexpr int32_t kSmallestNormal = (1023 - 126) << 20;
+  const Mask is_midpoint = (low_words << 3) == INT32_MIN;
+  const Mask is_subnormal = (high_words > 0) & (high_words < kSmallestNormal);
+  if (any(is_midpoint | is_subnormal)) [[unlikely]]
+    return fma_lane_by_lane(a, b, c);
+  return as_floats(wasm_i64x2_shuffle(wasm_f32x4_demote_f64x2_zero(low),
+                                      wasm_f32x4_demote_f64x2_zero(high), 0, 2));
+}
+
+#endif
+
+ISONNX_INLINE Floats sqrt(Floats x) { return as_floats(wasm_f32x4_sqrt(raw(x))); }
+ISONNX_INLINE Floats floor(Floats x) { return as_floats(wasm_f32x4_floor(raw(x))); }
+ISONNX_INLINE Floats ceil(Floats x) { return as_floats(wasm_f32x4_ceil(raw(x))); }
+ISONNX_INLINE Floats trunc(Floats x) { return as_floats(wasm_f32x4_trunc(raw(x))); }
+ISONNX_INLINE Floats round(Floats x) { return as_floats(wasm_f32x4_nearest(raw(x))); }
+
+ISONNX_INLINE Floats at_least(Floats x, Floats low) {
+  return as_floats(wasm_f32x4_pmax(raw(x), raw(low)));
+}
+ISONNX_INLINE Floats at_most(Floats x, Floats high) {
+  return as_floats(wasm_f32x4_pmin(raw(x), raw(high)));
+}
+
+ISONNX_INLINE Ints to_ints(Floats x) { return wasm_i32x4_trunc_sat_f32x4(raw(x)); }
+
+ISONNX_INLINE Floats load_partial(const float* source, int count) {
+  switch (count) {
+    case 0: return 0.0f;
+    case 1: return as_floats(wasm_v128_load32_zero(source));
+    case 2: return as_floats(wasm_v128_load64_zero(source));
+    case 3: return as_floats(wasm_v128_load32_lane(source + 2, wasm_v128_load64_zero(source), 2));
+    default: return as_floats(wasm_v128_load(source));
+  }
+}
+ISONNX_INLINE void store_partial(float* target, Floats x, int count) {
+  if (count == kLanes) return wasm_v128_store(target, raw(x));
+  if (count == 1) wasm_v128_store32_lane(target, raw(x), 0);
+  if (count >= 2) wasm_v128_store64_lane(target, raw(x), 0);
+  if (count == 3) wasm_v128_store32_lane(target + 2, raw(x), 2);
+}
+
+}  // namespace simd
+}  // namespace ISONNX_ISA
+}  // namespace isonnx
