@@ -1,0 +1,27 @@
+"""The two outside implementations that expected outputs come from."""
+
+from collections.abc import Sequence
+
+import onnx
+import onnxruntime
+from case import Value, input_infos
+from onnx.reference import ReferenceEvaluator
+
+
+def _feeds(model: onnx.ModelProto, inputs: Sequence[Value]) -> dict[str, Value]:
+    return {info.name: value for info, value in zip(input_infos(model), inputs, strict=True)}
+
+
+def run_onnxruntime(model: onnx.ModelProto, inputs: Sequence[Value]) -> list[Value]:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    session = onnxruntime.InferenceSession(
+        model.SerializeToString(), options, providers=["CPUExecutionProvider"], enable_fallback=0
+    )
+    return session.run(None, _feeds(model, inputs))
+
+
+def run_reference(model: onnx.ModelProto, inputs: Sequence[Value]) -> list[Value]:
+    return ReferenceEvaluator(model).run(None, _feeds(model, inputs))
