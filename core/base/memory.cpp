@@ -1,0 +1,24 @@
+#include "base/memory.h"
+
+#include <cstdlib>
+#include <string>
+
+#include "base/fail.h"
+#include "base/shapes.h"
+
+namespace isonnx {
+
+std::shared_ptr<void> allocate_bytes(size_t bytes) {
+  const size_t padded = (bytes / kAlignment + 1) * kAlignment;
+  void* memory = padded > bytes ? std::aligned_alloc(kAlignment, padded) : nullptr;
+  if (memory == nullptr) fail(ErrorCode::kOutOfMemory, "cannot allocate ", bytes, " bytes");
+  return {memory, std::free};
+}
+
+Tensor allocate_tensor(ElementType type, const Shape& shape) {
+  const size_t bytes = checked_byte_size(type, shape);
+  if (type != ElementType::kString) return {type, shape, allocate_bytes(bytes)};
+  return {type, shape, std::shared_ptr<std::string[]>(new std::string[bytes / size_of(type)])};
+}
+
+}  // namespace isonnx

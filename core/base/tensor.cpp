@@ -1,0 +1,69 @@
+#include "isonnx/tensor.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "base/fail.h"
+#include "base/memory.h"
+
+namespace isonnx {
+
+Tensor::Tensor(ElementType type, const Shape& shape) : Tensor(allocate_tensor(type, shape)) {
+  if (type != ElementType::kString) std::fill_n(data<char>(), byte_size(), 0);
+}
+
+Tensor::Tensor(ElementType type, const Shape& shape, std::shared_ptr<void> storage,
+               Location location)
+    : storage_(std::move(storage)),
+      size_(element_count(shape)),
+      type_(type),
+      location_(location),
+      shape_(shape) {}
+
+Tensor Tensor::borrow(ElementType type, const Shape& shape, const void* data, Location location) {
+  return {type, shape, std::shared_ptr<void>(std::shared_ptr<void>(), const_cast<void*>(data)),
+          location};
+}
+
+Tensor Tensor::copy_of(ElementType type, const Shape& shape, const void* values, size_t count) {
+  if (std::cmp_not_equal(count, element_count(shape))) {
+    fail(ErrorCode::kInvalidArgument, "shape ", shape, " needs ", element_count(shape),
+         " values, not ", count);
+  }
+  Tensor copy = allocate_tensor(type, shape);
+  if (type == ElementType::kString) {
+    std::copy_n(static_cast<const std::string*>(values), count, copy.data<std::string>());
+  } else {
+    std::copy_n(static_cast<const char*>(values), copy.byte_size(), copy.data<char>());
+  }
+  return copy;
+}
+
+Tensor Tensor::reshaped(const Shape& shape) const {
+  Tensor view(type_, shape, storage_, location_);
+  if (view.size_ != size_) {
+    fail(ErrorCode::kShapeMismatch, "cannot reshape ", shape_, " to ", shape);
+  }
+  return view;
+}
+
+Tensor Tensor::part(int64_t offset, const Shape& shape) const {
+  if (offset < 0 || element_count(shape) > size_ - offset) {
+    fail(ErrorCode::kIndexOutOfRange, shape_, " holds no ", shape, " at element ", offset);
+  }
+  char* first = static_cast<char*>(storage_.get()) + offset * size_of(type_);
+  return {type_, shape, std::shared_ptr<void>(storage_, first), location_};
+}
+
+Tensor Tensor::clone() const {
+  expect_host_values(type_);
+  return copy_of(type_, shape_, data(), static_cast<size_t>(size_));
+}
+
+void Tensor::expect_host_values(ElementType type) const {
+  if (location_ != Location::kHost) fail(ErrorCode::kInvalidArgument, "the tensor is on a device");
+  if (type != type_) fail(ErrorCode::kInvalidArgument, "the tensor holds ", type_, ", not ", type);
+}
+
+}  // namespace isonnx

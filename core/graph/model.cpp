@@ -1,0 +1,34 @@
+#include "graph/model.h"
+
+namespace isonnx {
+
+Variable* Model::add_variable(std::string name, ValueType type) {
+  variables.push_back(
+      std::make_unique<Variable>(Variable{variables.size(), std::move(name), type, {}, {}}));
+  return variables.back().get();
+}
+
+Variable* Model::add_constant(std::string name, Tensor value) {
+  Variable* variable = add_variable(std::move(name), {value.type()});
+  variable->constant = std::move(value);
+  return variable;
+}
+
+void for_each_graph(Graph& graph, FunctionRef<void(Graph&)> visit) {
+  for (const Node& node : graph.nodes) {
+    for (Graph* subgraph : node.subgraphs()) for_each_graph(*subgraph, visit);
+  }
+  visit(graph);
+}
+
+void for_each_use(const Node& node, FunctionRef<void(Variable*)> visit) {
+  for (Variable* input : node.inputs) {
+    if (input != nullptr) visit(input);
+  }
+  for (const Graph* subgraph : node.subgraphs()) {
+    for (const Node& inner : subgraph->nodes) for_each_use(inner, visit);
+    for (Variable* output : subgraph->outputs) visit(output);
+  }
+}
+
+}  // namespace isonnx

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "graph/graph.h"
+
+namespace isonnx {
+
+struct ModelInput {
+  ValueInfo info;
+  std::optional<Tensor> default_value;
+};
+
+// A graph without function calls, in which every variable has a known type.
+struct Model {
+  std::vector<std::unique_ptr<Variable>> variables;  // Of all graphs, dead ones included.
+  Graph graph;
+  std::vector<ModelInput> inputs;  // Parallel to graph.inputs.
+  std::vector<ValueInfo> outputs;  // Parallel to graph.outputs. Their shapes may be stale.
+
+  int64_t ir_version = 0;
+  std::map<std::string, int> opsets;
+  std::vector<std::pair<std::string, std::string>> metadata;
+
+  Variable* add_variable(std::string name, ValueType type);
+  Variable* add_constant(std::string name, Tensor value);
+};
+
+// Visits a graph and all that are nested in it, inner ones first.
+void for_each_graph(Graph& graph, FunctionRef<void(Graph&)> visit);
+
+// Visits what a node reads: its inputs, and all that its subgraphs read or return.
+void for_each_use(const Node& node, FunctionRef<void(Variable*)> visit);
+
+}  // namespace isonnx

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "isonnx/error.h"
+#include "isonnx/export.h"
+#include "isonnx/value.h"
+
+namespace isonnx {
+
+// How dot products accumulate. Each profile gives one result on every target.
+enum class Numerics : uint8_t { kFused, kUnfused };
+
+// Fills `destination` with the bytes at `offset` of the data file that the model calls `location`.
+// Throws if it cannot.
+using ExternalDataReader = std::function<void(const std::string& location, uint64_t offset,
+                                              std::span<std::byte> destination)>;
+
+// Only `numerics` and `seed` can change a result.
+struct SessionOptions {
+  Numerics numerics = Numerics::kFused;
+  uint64_t seed = 0;  // For random operators that have no seed of their own.
+
+  bool optimize = true;
+  std::vector<std::string> disabled_passes;
+  std::string optimized_model_path;  // Where to save the optimized model, if anywhere.
+
+  int threads = 0;                            // 0 picks by the number of cores.
+  std::vector<std::string> providers{"cpu"};  // "cpu" or "cuda"; the first that is available.
+  std::string instruction_set;                // One of instruction_sets(); empty for the fastest.
+
+  std::map<std::string, int64_t> free_dimensions;  // Fixed sizes for symbolic dimensions.
+  ExternalDataReader external_data;                // By default, files beside the model.
+
+  size_t memory_limit = SIZE_MAX;    // For the intermediate values of one run, in bytes.
+  bool poison_freed_memory = false;  // Overwrites intermediates when they die, to expose misuse.
+};
+
+struct NodeTime {
+  std::string op_type;
+  std::string name;
+  Shape output_shape;
+  double seconds = 0;
+};
+
+struct RunOptions {
+  std::vector<std::string> outputs;          // Empty for all.
+  const std::atomic<bool>* abort = nullptr;  // Once true, the run stops at its next node.
+  bool outputs_on_device = false;            // Leaves numeric tensors in the provider's memory.
+  std::vector<NodeTime>* profile = nullptr;  // Receives a row for each node that ran.
+};
+
+struct PassReport {
+  std::string pass;
+  int64_t rewrites = 0;
+};
+
+struct NodePlacement {
+  std::string op_type;
+  std::string name;
+  std::string provider;
+  bool computes_floats = false;
+};
+
+// How a model was prepared.
+struct SessionReport {
+  std::string provider;
+  std::vector<std::string> skipped_providers;  // Why each earlier choice was not available.
+  std::string instruction_set;
+  int threads = 1;
+  std::vector<PassReport> passes;
+  std::vector<NodePlacement> placement;
+};
+
+// A loaded model. Several threads may call run() at once.
+class ISONNX_API Session {
+ public:
+  static Session from_file(const std::string& path, const SessionOptions& options = {});
+  static Session from_bytes(std::span<const std::byte> model, const SessionOptions& options = {});
+
+  Session(Session&& other) noexcept;
+  Session& operator=(Session&& other) noexcept;
+  ~Session();
+
+  // The inputs that a run needs. Those that have a default in the model may be given too.
+  const std::vector<ValueInfo>& inputs() const;
+  const std::vector<ValueInfo>& outputs() const;
+  const SessionReport& report() const;
+
+  // The outputs own their memory: no later run changes them.
+  NamedValues run(const NamedValues& inputs, const RunOptions& options = {}) const;
+
+ private:
+  struct State;
+  explicit Session(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+// The CPU kernels that this build can run on this machine, fastest first.
+ISONNX_API std::vector<std::string> instruction_sets();
+
+// The model after optimization, as standard ONNX.
+ISONNX_API std::vector<std::byte> optimize_model(std::span<const std::byte> model,
+                                                 const SessionOptions& options = {});
+
+// The SHA-256 of the values' names, types, shapes and bits, in hexadecimal.
+ISONNX_API std::string fingerprint(const NamedValues& values);
+
+}  // namespace isonnx
