@@ -17,6 +17,7 @@ SOURCES: dict[str, list[str]] = {
     "light": [],
     "reported": ["../cases/*/*"],
     "real": ["inputs/*", "downloads.py", "resnet.py", "oracles.py"],
+    "exports": [],
 }
 
 

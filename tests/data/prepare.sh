@@ -3,7 +3,7 @@
 set -eu
 
 here=$(dirname "$0")
-cache=${ISONNX_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/isonnx}
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/isonnx
 references=$cache/references
 
 if ! cmp -s "$here/requirements.txt" "$references/requirements.txt"; then
