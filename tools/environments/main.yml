@@ -8,7 +8,6 @@ dependencies:
   - ninja=1.13.2
   - ccache=4.14
   - eigen=5.0.1
-  - gtest=1.18.0
   - benchmark=1.9.5
   - nodejs=26.10.0
   - python=3.11

@@ -1,0 +1,43 @@
+# The code that is compiled once for each instruction set.
+
+set(isa_flags_scalar "")
+set(isa_flags_avx2 -mavx2 -mfma -mf16c)
+set(isa_flags_avx512 ${isa_flags_avx2} -mavx512f -mavx512vl -mavx512bw -mavx512dq)
+set(isa_flags_wasm128 "")
+set(isa_flags_wasm_relaxed -mrelaxed-simd)
+
+if(EMSCRIPTEN)
+  set(ISONNX_ISAS wasm128)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(ISONNX_ISAS scalar avx2 avx512)
+else()
+  set(ISONNX_ISAS scalar)
+endif()
+
+# Adds the object library `name`, which holds the given sources compiled for `isa`.
+function(add_isa_objects name isa)
+  string(TOUPPER ${isa} upper)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PRIVATE isonnx_headers)
+  target_compile_definitions(${name} PRIVATE ISONNX_ISA=${isa} ISONNX_ISA_${upper})
+  target_compile_options(${name} PRIVATE -O3 ${isa_flags_${isa}})
+endfunction()
+
+glob_sources(lane_sources core/kernels/lanes)
+glob_sources(dot_sources core/kernels/dot)
+
+set(ISONNX_KERNEL_OBJECTS "")
+if(lane_sources OR dot_sources)
+  foreach(isa ${ISONNX_ISAS})
+    add_isa_objects(isonnx_kernels_${isa} ${isa} ${lane_sources} ${dot_sources})
+    list(APPEND ISONNX_KERNEL_OBJECTS $<TARGET_OBJECTS:isonnx_kernels_${isa}>)
+  endforeach()
+endif()
+
+# An engine without relaxed SIMD refuses a whole module that contains it. So these objects stay out
+# of the core library, which refers to them weakly, and only some variants link them.
+set(ISONNX_RELAXED_OBJECTS "")
+if(EMSCRIPTEN AND dot_sources)
+  add_isa_objects(isonnx_kernels_wasm_relaxed wasm_relaxed ${dot_sources})
+  set(ISONNX_RELAXED_OBJECTS $<TARGET_OBJECTS:isonnx_kernels_wasm_relaxed>)
+endif()

@@ -1,0 +1,92 @@
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { cache, ensure, recipeOf, root, sha256 } from './cache.mjs';
+import { ensureEnvironment, tool, toolchainVariables } from './environments.mjs';
+import { run } from './process.mjs';
+import { ensureSources, sourcesRecipe } from './sources.mjs';
+
+/** @typedef {'native' | 'wasm'} Platform */
+
+/**
+ * The build folders under build/, by name.
+ * @type {Record<string, {platform: Platform, options: string[]}>}
+ */
+export const configurations = {
+  native: { platform: 'native', options: [] },
+  lto: { platform: 'native', options: ['-DISONNX_LTO=ON'] },
+  cuda: { platform: 'native', options: ['-DISONNX_CUDA=ON'] },
+  wasm: { platform: 'wasm', options: [] },
+};
+
+/**
+ * @param {Platform} platform
+ * @returns {string[]}
+ */
+function compilerOptions(platform) {
+  if (platform === 'native') return [`-DCMAKE_CXX_COMPILER=${tool('x86_64-conda-linux-gnu-g++')}`];
+  const emscripten = join(cache, 'main/lib/emscripten-4.0.9');
+  return [`-DCMAKE_TOOLCHAIN_FILE=${emscripten}/cmake/Modules/Platform/Emscripten.cmake`];
+}
+
+/**
+ * @param {{source: string, folder: string, platform: Platform, options: string[]}} project
+ * @param {string[]} targets all of them if empty
+ */
+function configureAndBuild({ source, folder, platform, options }, targets) {
+  const env = toolchainVariables();
+  const args = ['-G', 'Ninja', '-S', source, '-B', folder, '--log-level=WARNING'];
+  args.push(`-DISONNX_CACHE=${cache}`, ...compilerOptions(platform), ...options);
+  const stamp = join(folder, '.arguments');
+  if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== args.join('\n')) {
+    run(tool('cmake'), args, { env });
+    writeFileSync(stamp, args.join('\n'));
+  }
+  const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL || String(availableParallelism());
+  run(tool('ninja'), ['-C', folder, '-j', jobs, ...targets], { env });
+}
+
+/**
+ * Builds the third-party libraries once for all clones.
+ * @param {Platform} platform
+ * @returns {Promise<string>} their folder
+ */
+export async function ensureLibraries(platform) {
+  await ensureEnvironment('main');
+  await ensureEnvironment('auxiliary');
+  await ensureSources();
+  const files = ['CMakeLists.txt', 'mbedtls_config.h', 'common.cmake'].map((name) => `tools/libraries/${name}`);
+  const recipe = sha256(recipeOf('tools/environments/main.yml', ...files) + sourcesRecipe()).slice(0, 12);
+  const folder = join(cache, 'libraries', `${platform}-${recipe}`);
+  await ensure(folder, recipe, () => {
+    console.error(`Building the third-party libraries for ${platform}. This happens once.`);
+    // A copy, so that a build that was interrupted can be finished from any clone.
+    const source = join(folder, 'recipe');
+    cpSync(join(root, 'tools/libraries'), source, { recursive: true });
+    configureAndBuild({ source, folder, platform, options: [] }, []);
+  });
+  return folder;
+}
+
+/**
+ * Sets up whatever is missing, then builds CMake targets in build/<name>.
+ * @param {string} name a key of `configurations`
+ * @param {string[]} targets all of them if empty
+ * @param {string[]} [definitions] more `-D` options
+ * @returns {Promise<string>} the build folder
+ */
+export async function build(name, targets, definitions = []) {
+  if (!Object.hasOwn(configurations, name)) {
+    throw new Error(`unknown configuration '${name}'; choose from ${Object.keys(configurations).join(', ')}`);
+  }
+  const { platform } = configurations[name];
+  const options = [...configurations[name].options, ...definitions];
+  options.push(`-DISONNX_LIBRARIES=${await ensureLibraries(platform)}`);
+  if (name === 'cuda') {
+    options.push(`-DCMAKE_CUDA_COMPILER=${await ensureEnvironment('cuda')}/bin/nvcc`);
+    options.push(`-DCMAKE_CUDA_HOST_COMPILER=${tool('x86_64-conda-linux-gnu-g++')}`);
+  }
+  const folder = join(root, 'build', name);
+  configureAndBuild({ source: root, folder, platform, options }, targets);
+  return folder;
+}
