@@ -5,6 +5,7 @@
 
 #include "isonnx/element_type.h"
 #include "isonnx/inline_vector.h"
+#include "math/element_types.h"
 
 namespace isonnx {
 
@@ -82,13 +83,6 @@ struct Instruction {
 union ProgramConstant {
   double real;
   int64_t integer;
-};
-
-// Cast's attributes, which matter for the 8-bit float types.
-struct NarrowingRule {
-  enum class Rounding : uint8_t { kUp, kDown, kNearest };
-  bool saturate = true;
-  Rounding rounding = Rounding::kUp;  // For float8e8m0.
 };
 
 inline constexpr size_t kMaxProgramInputs = 8;

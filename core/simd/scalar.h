@@ -28,6 +28,11 @@ ISONNX_INLINE float select(bool mask, float yes, float no) { return mask ? yes :
 ISONNX_INLINE double select(bool mask, double yes, double no) { return mask ? yes : no; }
 ISONNX_INLINE int32_t select(bool mask, int32_t yes, int32_t no) { return mask ? yes : no; }
 
+template <class Real>
+ISONNX_INLINE auto is_nan(Real x) {
+  return x != x;
+}
+
 ISONNX_INLINE int32_t shift_right_logical(int32_t x, int count) {
   return static_cast<int32_t>(static_cast<uint32_t>(x) >> count);
 }
