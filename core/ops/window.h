@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "graph/graph.h"
+#include "kernels/problems.h"
+
+namespace isonnx {
+
+// One for each spatial axis.
+using WindowAxes = InlineVector<WindowAxis, kMaxRank>;
+
+// The shape of a batch of images, whichever the layout.
+struct ImageShape {
+  int64_t images;
+  int64_t channels;
+  Shape extent;  // The spatial axes.
+
+  // Throws if there is no spatial axis.
+  static ImageShape of(const Shape& shape, bool channels_last);
+  Shape to_shape(bool channels_last) const;
+};
+
+// The attributes that convolutions and pooling share: kernel_shape, strides, dilations, pads,
+// auto_pad and ceil_mode, and ConvTranspose's output_padding and output_shape.
+class WindowAttributes {
+ public:
+  explicit WindowAttributes(const Node& node);
+
+  // Empty if the node has none.
+  const Shape& kernel_shape() const { return kernel_shape_; }
+
+  // Slides `kernel` over an input of this spatial extent. Every position that a tap can take fits
+  // an int64_t. In ceil mode the last window may reach beyond pad_end.
+  WindowAxes slide(const Shape& extent, const Shape& kernel) const;
+  // The same for a transposed convolution.
+  WindowAxes spread(const Shape& extent, const Shape& kernel) const;
+
+ private:
+  enum class AutoPad : uint8_t { kNotSet, kValid, kSameUpper, kSameLower };
+
+  bool pads_to_same() const { return auto_pad_ >= AutoPad::kSameUpper; }
+  WindowAxes axes_without_output(const Shape& extent, const Shape& kernel) const;
+  void split_padding(int64_t total, WindowAxis& axis) const;
+
+  Shape kernel_shape_;
+  Shape strides_;
+  Shape dilations_;
+  Shape pads_begin_;
+  Shape pads_end_;
+  Shape output_padding_;
+  Shape output_shape_;
+  AutoPad auto_pad_ = AutoPad::kNotSet;
+  bool ceil_mode_;
+};
+
+Shape output_extent(const WindowAxes& axes);
+
+// Refuses more than three spatial axes.
+Window to_window(const WindowAxes& axes);
+
+}  // namespace isonnx
