@@ -1,0 +1,176 @@
+// Makes a test of each case in each prepared suite: "real/silero-vad" is real.silero_vad.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "base/fail.h"
+#include "isonnx/session.h"
+#include "support/cases.h"
+
+namespace isonnx::testing {
+namespace {
+
+using Outputs = std::vector<NamedValues>;  // One entry for each data set.
+
+#ifdef __EMSCRIPTEN__
+constexpr bool kRunsBigModels = false;  // Jest runs them on WebAssembly.
+#else
+constexpr bool kRunsBigModels = true;
+#endif
+
+std::string describe(const SessionOptions& options) {
+  return text_of(options.optimize ? "optimized" : "not optimized", ", threads: ", options.threads,
+                 options.instruction_set.empty() ? "" : ", ", options.instruction_set,
+                 options.numerics == Numerics::kUnfused ? ", unfused" : "");
+}
+
+void expect_same_bits(const Outputs& actual, const Outputs& expected, const std::string& what) {
+  for (size_t i = 0; i < expected.size(); ++i) {
+    if (fingerprint(actual[i]) == fingerprint(expected[i])) continue;
+    const std::string place = difference(actual[i], expected[i], {.ulps = 0});
+    FAIL() << "bits change (" << what << "), data set " << i << ": "
+           << (place.empty() ? "a NaN's bits, or the order of a map" : place);
+  }
+}
+
+Outputs run_data_sets(const Session& session, const Case& test) {
+  Outputs outputs;
+  for (const DataSet& data : test.data_sets) {
+    const std::string before = fingerprint(data.inputs);
+    outputs.push_back(session.run(data.inputs));
+    EXPECT_EQ(fingerprint(data.inputs), before) << "the run wrote to an input";
+  }
+  return outputs;
+}
+
+// A later run reuses the plan and the memory of an earlier one, so it takes other paths.
+Outputs run_case(const Case& test, const SessionOptions& options, bool repeat = false) {
+  try {
+    const Session session = Session::from_file(test.model_path, options);
+    Outputs outputs = run_data_sets(session, test);
+    if (repeat && !test.tolerance.random) {
+      expect_same_bits(run_data_sets(session, test), outputs, "second run, " + describe(options));
+    }
+    return outputs;
+  } catch (const Error&) {
+    rethrow_at(describe(options));
+  }
+}
+
+void expect_same_bits_with(const SessionOptions& options, const Case& test,
+                           const Outputs& expected) {
+  if (::testing::Test::HasFailure()) return;
+  expect_same_bits(run_case(test, options), expected, describe(options));
+}
+
+// Returns the outputs with the default options, which are checked against the reference and the
+// golden fingerprints.
+Outputs check_defaults(const std::string& name, const Case& test, bool repeat) {
+  Outputs outputs = run_case(test, {.threads = 1}, repeat);
+  std::vector<std::string> fingerprints;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const std::string problem = difference(outputs[i], test.data_sets[i].outputs, test.tolerance);
+    if (!problem.empty()) ADD_FAILURE() << "wrong result, data set " << i << ": " << problem;
+    fingerprints.push_back(short_fingerprint(outputs[i]));
+  }
+  if (const std::vector<std::string>* golden = golden_fingerprints(name)) {
+    EXPECT_EQ(fingerprints, *golden) << "see \"Golden fingerprints\" in docs/testing.md";
+  }
+  return outputs;
+}
+
+void check_levels_and_threads(const Case& test, const Outputs& outputs) {
+  const SessionOptions plain{.optimize = false, .threads = 1, .poison_freed_memory = true};
+  expect_same_bits_with(plain, test, outputs);
+  expect_same_bits_with({.threads = 2, .poison_freed_memory = true}, test, outputs);
+}
+
+void check_instruction_sets(const Case& test, const Outputs& outputs, Numerics numerics,
+                            bool with_scalar) {
+  const std::vector<std::string> sets = instruction_sets();
+  for (size_t i = 1; i < sets.size(); ++i) {
+    if (sets[i] == "scalar" && !with_scalar) continue;
+    const SessionOptions options{.numerics = numerics, .threads = 1, .instruction_set = sets[i]};
+    expect_same_bits_with(options, test, outputs);
+  }
+}
+
+void check_small(const std::string& name) {
+  const Case test = read_case(name);
+  const Outputs outputs = check_defaults(name, test, true);
+  check_levels_and_threads(test, outputs);
+  check_instruction_sets(test, outputs, Numerics::kFused, true);
+  const Outputs unfused = run_case(test, {.numerics = Numerics::kUnfused, .threads = 1});
+  check_instruction_sets(test, unfused, Numerics::kUnfused, true);
+}
+
+void check_real(const std::string& name) {
+  const Case test = read_case(name);
+  const Outputs outputs = check_defaults(name, test, true);
+  check_levels_and_threads(test, outputs);
+  check_instruction_sets(test, outputs, Numerics::kFused, false);
+}
+
+// A test of its own, so that a filter can leave out these slow runs.
+void check_scalar(const std::string& name) {
+  const Case test = read_case(name);
+  const Outputs outputs = run_case(test, {.threads = 1});
+  expect_same_bits_with({.threads = 2, .instruction_set = "scalar"}, test, outputs);
+}
+
+void check_light(const std::string& name) {
+  const Case test = read_case(name);
+  expect_same_bits_with({.optimize = false, .threads = 2}, test, check_defaults(name, test, false));
+}
+
+class CaseTest : public ::testing::Test {
+ public:
+  explicit CaseTest(std::function<void()> body) : body_(std::move(body)) {}
+  void TestBody() override { body_(); }
+
+ private:
+  std::function<void()> body_;
+};
+
+void register_suite(const std::string& suite, const std::string& title,
+                    void (*check)(const std::string&)) {
+  for (const std::string& name : list_cases(suite)) {
+    std::string label = name.substr(suite.size() + 1);
+    std::ranges::replace(label, '-', '_');  // A filter reads '-' as "except".
+    ::testing::RegisterTest(title.c_str(), label.c_str(), nullptr, nullptr, __FILE__, __LINE__,
+                            [=]() -> CaseTest* { return new CaseTest([=] { check(name); }); });
+  }
+}
+
+bool register_suites() {
+  for (const std::string& suite : list_suites()) {
+    const bool is_big = suite == "real" || suite == "light" || suite == "large";
+    if (is_big && !kRunsBigModels) continue;
+    if (suite == "real") {
+      register_suite(suite, suite, check_real);
+      register_suite(suite, "real_scalar", check_scalar);
+    } else if (suite == "large") {
+      register_suite(suite, "DISABLED_large", check_real);
+    } else {
+      register_suite(suite, suite, is_big ? check_light : check_small);
+    }
+  }
+  return true;
+}
+
+const bool kRegistered = register_suites();
+
+TEST(Suites, ArePrepared) {
+  SCOPED_TRACE("tests/data/prepare.sh writes the suites into " + cases_folder());
+  ASSERT_TRUE(kRegistered);
+  EXPECT_EQ(list_cases("backend").size(), 1877U);
+  EXPECT_EQ(list_cases("light").size(), 9U);
+  EXPECT_GE(list_cases("reported").size(), 57U);
+  EXPECT_GE(list_cases("real").size(), 6U);
+  EXPECT_FALSE(list_cases("exports").empty());
+}
+
+}  // namespace
+}  // namespace isonnx::testing
