@@ -12,8 +12,15 @@ ISONNX_FAMILY(control_flow)
 // Quantization
 
 // Shapes and data movement
+ISONNX_FAMILY(generate)
+ISONNX_FAMILY(pad)
+ISONNX_FAMILY(rearrange)
+ISONNX_FAMILY(reshape)
+ISONNX_FAMILY(slice)
 
 // Indexing and sampling
+ISONNX_FAMILY(gather)
+ISONNX_FAMILY(resize)
 
 // Sequences
 

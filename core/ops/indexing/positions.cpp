@@ -1,0 +1,63 @@
+#include "ops/indexing/positions.h"
+
+#include <utility>
+
+#include "ops/arguments.h"
+#include "ops/shape/regions.h"
+
+namespace isonnx {
+
+Selection select_elements(Context& context, const Shape& data, const Tensor& indices,
+                          int64_t axis) {
+  const size_t index = normalize_axis(axis, data.size());
+  const Shape& shape = indices.shape();
+  bool fits = shape.size() == data.size();
+  for (size_t i = 0; fits && i < shape.size(); ++i) fits = i == index || shape[i] <= data[i];
+  if (!fits) {
+    fail(ErrorCode::kShapeMismatch, "indices of shape ", shape, " do not fit ", data,
+         " along axis ", axis);
+  }
+  Strides strides = dense_strides(data);
+  const int64_t step = std::exchange(strides[index], 0);
+  Tensor positions = context.host_scratch(ElementType::kInt64, shape);
+  auto* position = positions.data<int64_t>();
+  const bool wide = indices.type() == ElementType::kInt64;
+  for (int64_t i = 0; i < indices.size();) {
+    int64_t base = offset_at(i, shape, strides);
+    for (const int64_t end = i + shape.back(); i < end; ++i, base += strides.back()) {
+      const int64_t given = wide ? indices.data<int64_t>()[i] : indices.data<int32_t>()[i];
+      position[i] = base + normalize_index(given, data[index]) * step;
+    }
+  }
+  return {std::move(positions), {1, element_count(data), 1}, shape};
+}
+
+Selection select_slices(Context& context, const Shape& data, const Tensor& indices,
+                        int64_t batch_axes) {
+  expect_least_rank(indices.shape(), 1, "indices");
+  const int64_t depth = indices.shape().back();
+  const Shape list = indices.shape().slice(0, indices.rank() - 1);
+  const auto first = static_cast<size_t>(batch_axes);
+  if (batch_axes < 0 || std::cmp_greater(batch_axes, list.size()) ||
+      depth > static_cast<int64_t>(data.size()) - batch_axes ||
+      list.slice(0, first) != data.slice(0, first)) {
+    fail(ErrorCode::kShapeMismatch, "indices of shape ", indices.shape(), " do not fit ", data,
+         " with ", batch_axes, " batch axes");
+  }
+  const size_t last = first + static_cast<size_t>(depth);
+  const int64_t per_batch = split_at_axes(list, first, list.size()).length;
+  Tensor positions = context.host_scratch(ElementType::kInt64, list);
+  const auto* given = indices.data<int64_t>();
+  for (int64_t i = 0; i < positions.size(); ++i) {
+    int64_t position = first == 0 ? 0 : i / per_batch;
+    for (size_t axis = first; axis < last; ++axis) {
+      position = position * data[axis] + normalize_index(*given++, data[axis]);
+    }
+    positions.data<int64_t>()[i] = position;
+  }
+  Shape shape = list;
+  shape.append(data.slice(last, data.size()));
+  return {std::move(positions), split_at_axes(data, 0, last), shape};
+}
+
+}  // namespace isonnx
