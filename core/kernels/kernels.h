@@ -29,6 +29,7 @@ class Kernels : public WeightLayout {
   virtual void pool(const PoolProblem& problem) = 0;
   virtual void gemm(const GemmProblem& problem) = 0;
   virtual void integer_gemm(const IntegerGemmProblem& problem) = 0;
+  virtual void block_gemm(const BlockGemmProblem& problem) = 0;
   virtual void conv(const ConvProblem& problem) = 0;
 };
 

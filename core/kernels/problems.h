@@ -131,6 +131,11 @@ struct GemmProblem {
   Epilogue epilogue;
 };
 
+// Quantized weights are packed in panels of this many columns, for all providers alike. A matrix
+// is [panels, words, kWordPanel] of uint32, padded with zeros. A word holds consecutive unsigned
+// codes of one column, the first in its lowest bits.
+inline constexpr int64_t kWordPanel = 16;
+
 // output[batch] = (a[batch] - a_zero) * (b[batch] - b_zero), from bytes to int32, exactly.
 struct IntegerGemmProblem {
   struct Side {
@@ -146,6 +151,30 @@ struct IntegerGemmProblem {
   Side a;
   Side b;
   int32_t* output;
+  // Then b is one matrix in word panels, whose codes are uint8 values, or int8 values plus 128.
+  bool b_is_packed = false;
+  // With a program, the sums are converted to float32 for it, and the output holds float32.
+  Epilogue epilogue;
+};
+
+// output = a * w + bias, with w[k][n] = (code[k][n] - zero_points[k / block][n]) * scales[same].
+// With `quantizes_a`, each row's block of a has step = max|a| / 127 and becomes the integers
+// q = round(a / step), clamped to [-127, 127], with 0 for NaN. The chain then has one link for each
+// block: float32(sum of q * (code - zero_point)) times (step * scale).
+struct BlockGemmProblem {
+  int64_t rows;
+  int64_t columns;
+  int64_t depth;
+  int64_t block;  // A multiple of 16. The codes are padded to whole blocks.
+  int bits;       // 2, 4 or 8
+  bool quantizes_a = false;
+  const float* a;              // Dense.
+  const uint32_t* codes;       // In word panels.
+  const float* scales;         // [panels, blocks, kWordPanel]
+  const uint8_t* zero_points;  // Likewise, or null for 2^(bits - 1).
+  const float* bias = nullptr;
+  float* output;
+  Epilogue epilogue;
 };
 
 // Tap t of output o reads the input at o * stride + t * dilation - pad_begin.

@@ -25,6 +25,7 @@ class CpuKernels final : public Kernels {
   void pool(const PoolProblem& problem) override;
   void gemm(const GemmProblem& problem) override;
   void integer_gemm(const IntegerGemmProblem& problem) override;
+  void block_gemm(const BlockGemmProblem& problem) override;
   void conv(const ConvProblem& problem) override;
 
  private:
