@@ -91,6 +91,9 @@ struct Graph {
   std::vector<Variable*> inputs;
   std::vector<Variable*> outputs;
   std::vector<Node> nodes;
+  // Of a Loop's or Scan's body, as declared, with 0 for an unknown size. They are read only when
+  // the body never runs, to shape the empty results.
+  std::vector<std::optional<Shape>> declared_output_shapes;
 };
 
 }  // namespace isonnx
