@@ -1,0 +1,146 @@
+#include "optimizer/analysis/facts.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "isonnx/error.h"
+#include "ops/arguments.h"
+#include "optimizer/analysis/inference.h"
+
+namespace isonnx::optimizer {
+namespace {
+
+bool has_tracked_values(ElementType type) {
+  return type == ElementType::kInt64 || type == ElementType::kInt32 || type == ElementType::kBool;
+}
+
+Facts facts_of_constant(const Tensor& tensor) {
+  Facts facts{sizes_of(tensor.shape()), std::nullopt};
+  if (has_tracked_values(tensor.type()) && tensor.rank() <= 1 &&
+      std::cmp_less_equal(tensor.size(), Analysis::kMaxValues)) {
+    facts.values.emplace();
+    for (int64_t i = 0; i < tensor.size(); ++i) facts.values->push_back({integer_at(tensor, i)});
+  }
+  return facts;
+}
+
+bool is_possible(const Sizes& shape) {
+  return shape.size() <= kMaxRank && std::ranges::none_of(shape, [](const Size& size) {
+           return size.known() && size.value < 0;
+         });
+}
+
+bool values_fit(const Facts& facts) {
+  if (!facts.shape || facts.shape->size() > 1) return false;
+  const Size count = facts.shape->empty() ? Size{1} : facts.shape->front();
+  return facts.values->size() <= Analysis::kMaxValues &&
+         count.is(static_cast<int64_t>(facts.values->size()));
+}
+
+}  // namespace
+
+Sizes sizes_of(std::span<const int64_t> numbers) {
+  Sizes sizes;
+  for (const int64_t number : numbers) sizes.push_back({number});
+  return sizes;
+}
+
+Sizes rearranged(const Sizes& sizes, std::span<const int64_t> permutation) {
+  Sizes result;
+  for (const int64_t axis : permutation)
+    result.push_back(sizes[normalize_axis(axis, sizes.size())]);
+  return result;
+}
+
+std::optional<std::vector<int64_t>> numbers_of(const Sizes& sizes) {
+  std::vector<int64_t> numbers;
+  for (const Size& size : sizes) {
+    if (!size.known()) return std::nullopt;
+    numbers.push_back(size.value);
+  }
+  return numbers;
+}
+
+std::optional<Axes> valid_axes(std::span<const int64_t> axes, size_t rank) {
+  if (rank > kMaxRank) return std::nullopt;
+  const auto count = static_cast<int64_t>(rank);
+  Axes result;
+  for (const int64_t axis : axes) {
+    const int64_t index = axis < 0 ? axis + count : axis;
+    if (index < 0 || index >= count || std::ranges::count(result, index) > 0) return std::nullopt;
+    result.push_back(index);
+  }
+  return result;
+}
+
+void Analysis::declare(const Variable* input, const ValueInfo& info) {
+  if (!info.shape || !info.type.is_tensor() || info.shape->size() > kMaxRank) return;
+  Sizes shape;
+  for (const Dimension& dimension : *info.shape) {
+    shape.push_back(dimension.size >= 0 ? Size{dimension.size} : new_dimension());
+  }
+  facts_of(input).shape = std::move(shape);
+}
+
+void Analysis::infer(const Node& node) {
+  std::vector<Facts> outputs(std::max<size_t>(node.outputs.size(), 1));
+  try {
+    infer_shapes(node, *this, outputs);
+    outputs[0].values = infer_values(node, *this);
+  } catch (const Error&) {
+    // The node will fail if it runs, and then say why.
+    outputs.assign(outputs.size(), {});
+  }
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    if (!node.has_output(i) || !node.outputs[i]->type.is_tensor()) continue;
+    Facts& facts = outputs[i];
+    if (facts.shape && !is_possible(*facts.shape)) facts.shape.reset();
+    if (facts.values && !(has_tracked_values(node.output_type(i)) && values_fit(facts))) {
+      facts.values.reset();
+    }
+    facts_of(node.outputs[i]) = std::move(facts);
+  }
+}
+
+const Sizes* Analysis::shape(const Variable* variable) {
+  if (variable == nullptr) return nullptr;
+  const std::optional<Sizes>& shape = facts_of(variable).shape;
+  return shape ? &*shape : nullptr;
+}
+
+const Sizes* Analysis::values(const Variable* variable) {
+  if (variable == nullptr) return nullptr;
+  const std::optional<Sizes>& values = facts_of(variable).values;
+  return values ? &*values : nullptr;
+}
+
+bool Analysis::have_same_shape(const Variable* left, const Variable* right) {
+  const Sizes* left_shape = shape(left);
+  const Sizes* right_shape = shape(right);
+  return left_shape != nullptr && right_shape != nullptr && *left_shape == *right_shape;
+}
+
+std::optional<std::vector<int64_t>> Analysis::list(const Node& node, std::string_view attribute,
+                                                   size_t input) {
+  if (const auto* fixed = node.find_attribute<std::vector<int64_t>>(attribute)) return *fixed;
+  if (!node.has_input(input)) return std::vector<int64_t>();
+  const Sizes* given = values(node.inputs[input]);
+  return given != nullptr ? numbers_of(*given) : std::nullopt;
+}
+
+Sizes Analysis::new_shape(size_t rank) {
+  Sizes shape(rank);
+  for (Size& size : shape) size = new_dimension();
+  return shape;
+}
+
+Facts& Analysis::facts_of(const Variable* variable) {
+  if (variable->id >= entries_.size()) entries_.resize(variable->id + 1);
+  Entry& entry = entries_[variable->id];
+  if (variable->constant && !entry.is_from_constant) {
+    entry = {facts_of_constant(*variable->constant), true};
+  }
+  return entry.facts;
+}
+
+}  // namespace isonnx::optimizer

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "isonnx/session.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/rewriter.h"
+
+// Each pass has a source file, which says why it keeps bits. Those that take a whole model return
+// how many rewrites they made.
+namespace isonnx::optimizer {
+
+// A variable that is Transpose(source, permutation).
+struct Transposed {
+  Variable* source;
+  Axes permutation;
+};
+std::optional<Transposed> as_transposed(const Variable* variable, Rewriter& rewriter);
+
+// These leave standard ONNX.
+bool inline_if(const Node& node, Rewriter& rewriter);
+bool fold_shapes(const Node& node, Rewriter& rewriter);
+bool eliminate_identity(const Node& node, Rewriter& rewriter);
+Rule constant_folding(Numerics numerics);
+bool eliminate_cast(const Node& node, Rewriter& rewriter);
+bool eliminate_transpose(const Node& node, Rewriter& rewriter);
+bool eliminate_reshape(const Node& node, Rewriter& rewriter);
+Rule common_subexpressions();  // Must be the last rule.
+int64_t merge_constants(Model& model);
+int64_t remove_dead_code(Model& model);
+
+// These do not.
+bool lower_batch_normalization(const Node& node, Rewriter& rewriter);
+Rule channels_last();
+bool absorb_operand_transposes(const Node& node, Rewriter& rewriter);
+int64_t fuse_elementwise(Model& model, Analysis& analysis);
+int64_t fuse_epilogues(Model& model, Analysis& analysis);
+int64_t pack_weights(Model& model, const OptimizerTarget& target);
+
+}  // namespace isonnx::optimizer
