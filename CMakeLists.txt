@@ -14,6 +14,7 @@ set(ISONNX_BASE_DIR ${PROJECT_SOURCE_DIR})
 include(tools/libraries/common.cmake)
 include(tools/cmake/settings.cmake)
 include(tools/cmake/kernels.cmake)
+include(tools/cmake/schemas.cmake)
 include(tools/cmake/core.cmake)
 
 if(ISONNX_CUDA)

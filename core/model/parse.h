@@ -1,0 +1,18 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+// These throw an error that says what the bytes are, if they are no ONNX model.
+namespace isonnx {
+
+// How deep subgraphs and function calls may nest, counted together.
+inline constexpr int kMaxNesting = 64;
+
+onnx::ModelProto parse_model(std::span<const std::byte> bytes);
+onnx::ModelProto parse_model_file(const std::string& path);
+
+}  // namespace isonnx

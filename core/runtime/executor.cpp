@@ -1,0 +1,229 @@
+#include "runtime/executor.h"
+
+#include <chrono>
+#include <utility>
+
+namespace isonnx {
+
+class Executor::StepContext final : public Context {
+ public:
+  StepContext(Executor& executor, const Step& step)
+      : executor_(executor),
+        workspace_(executor.workspace_),
+        step_(step),
+        location_(step.on_device ? Location::kDevice : Location::kHost) {}
+
+  size_t input_count() const override { return step_.inputs.size(); }
+  size_t output_count() const override { return step_.outputs.size(); }
+  bool has_input(size_t index) const override {
+    return index < step_.inputs.size() && step_.inputs[index].slot != kNoSlot;
+  }
+  bool has_output(size_t index) const override {
+    return index < step_.outputs.size() && step_.outputs[index].slot != kNoSlot;
+  }
+
+  const Tensor& input(size_t index) override {
+    return executor_.tensor_in(read(index).slot, location_);
+  }
+  const Tensor& host_input(size_t index) override {
+    return executor_.tensor_in(read(index).slot, Location::kHost);
+  }
+  const Shape& input_shape(size_t index) override {
+    return executor_.slots_[read(index).slot].value.tensor().shape();
+  }
+  const Value& input_value(size_t index) override {
+    return executor_.host_value_in(read(index).slot);
+  }
+  Value take_input(size_t index) override {
+    executor_.host_value_in(read(index).slot);
+    return executor_.take(read(index));
+  }
+
+  Tensor& output(size_t index, const Shape& shape) override {
+    const ElementType type = write(index).type.element;
+    return place(index, leaves_run(index) ? workspace_.allocate_result(type, shape)
+                                          : workspace_.allocate(type, shape, location_));
+  }
+
+  Tensor& output_in_place(size_t index, const Shape& shape, size_t first_input,
+                          size_t input_count) override {
+    const ElementType type = write(index).type.element;
+    if (leaves_run(index) || type == ElementType::kString) return output(index, shape);
+    const int64_t size = element_count(shape);
+    for (size_t i = first_input; i < step_.inputs.size() && i - first_input < input_count; ++i) {
+      if (!step_.inputs[i].is_last) continue;
+      // A caller's tensor and a constant have other owners, or none at all.
+      const Tensor& donor = input(i);
+      if (donor.storage().use_count() == 1 && donor.size() == size &&
+          size_of(donor.type()) == size_of(type) && donor.type() != ElementType::kString) {
+        return place(index, {type, shape, donor.storage(), location_});
+      }
+    }
+    return output(index, shape);
+  }
+
+  void set_output(size_t index, Value value) override {
+    if (!has_output(index)) return;
+    if (value.is_tensor() && value.tensor().type() != write(index).type.element) {
+      fail(ErrorCode::kInternal, "output ", index, " is ", value.tensor().type(), ", not ",
+           write(index).type.element);
+    }
+    executor_.slots_[write(index).slot].value = std::move(value);
+  }
+
+  Tensor scratch(ElementType type, const Shape& shape) override {
+    return workspace_.allocate(type, shape, location_);
+  }
+  Tensor host_scratch(ElementType type, const Shape& shape) override {
+    return workspace_.allocate(type, shape, Location::kHost);
+  }
+  Tensor for_kernels(const Tensor& host) override {
+    return host.location() == location_ ? host : workspace_.transferred(host);
+  }
+
+  Kernels& kernels() override { return workspace_.kernels(location_); }
+  Threads& threads() override { return workspace_.threads(); }
+  RandomState next_random_state() override {
+    return {executor_.random_.seed, executor_.random_.run, executor_.draws_[&step_]++};
+  }
+
+  void run_graph(const Graph& graph, std::span<Value> inputs, std::span<Value> outputs) override {
+    executor_.run_subgraph(graph, inputs, outputs);
+  }
+
+ private:
+  Read read(size_t index) const {
+    if (!has_input(index)) fail(ErrorCode::kInvalidModel, "input ", index, " is left out");
+    return step_.inputs[index];
+  }
+  const Write& write(size_t index) const {
+    if (!has_output(index)) fail(ErrorCode::kInvalidModel, "output ", index, " is left out");
+    return step_.outputs[index];
+  }
+  // Such an output is made outside the arena, which saves copying it out.
+  bool leaves_run(size_t index) const { return write(index).is_result && !step_.on_device; }
+
+  Tensor& place(size_t index, Tensor tensor) {
+    Value& value = executor_.slots_[step_.outputs[index].slot].value;
+    value = std::move(tensor);
+    return value.tensor();
+  }
+
+  Executor& executor_;
+  Workspace& workspace_;
+  const Step& step_;
+  Location location_;
+};
+
+Executor::Executor(const Plan& plan, const WorkspaceSettings& settings)
+    : plan_(plan), workspace_(settings), slots_(plan.slots) {}
+
+const Tensor& Executor::tensor_in(SlotIndex slot, Location location) {
+  auto& [value, mirror] = slots_[slot];
+  const Tensor& tensor = value.tensor();
+  if (tensor.location() == location) return tensor;
+  if (mirror.type() == ElementType::kUndefined) mirror = workspace_.transferred(tensor);
+  return mirror;
+}
+
+const Value& Executor::host_value_in(SlotIndex slot) {
+  auto& [value, mirror] = slots_[slot];
+  if (value.is_tensor() && value.tensor().location() == Location::kDevice) {
+    tensor_in(slot, Location::kHost);
+    std::swap(value.tensor(), mirror);
+  }
+  return value;
+}
+
+Value Executor::take(Read read) {
+  Value& value = slots_[read.slot].value;
+  return read.is_last ? std::exchange(value, {}) : value;
+}
+
+void Executor::release(std::span<const SlotIndex> slots) {
+  for (const SlotIndex slot : slots) {
+    auto& [value, mirror] = slots_[slot];
+    value = {};
+    if (mirror.type() != ElementType::kUndefined) mirror = {};
+  }
+}
+
+void Executor::check_abort() const {
+  if (options_->abort != nullptr && options_->abort->load(std::memory_order_relaxed)) {
+    fail(ErrorCode::kAborted, "the run was aborted");
+  }
+}
+
+void Executor::run_step(const Step& step) {
+  try {
+    StepContext context(*this, step);
+    step.run(context);
+  } catch (...) {
+    rethrow_at(step.node->describe());
+  }
+}
+
+void Executor::profile_step(const Step& step) {
+  using Clock = std::chrono::steady_clock;
+  std::vector<NodeTime>& rows = *options_->profile;
+  const size_t first_inner_row = rows.size();
+  const Clock::time_point start = Clock::now();
+  run_step(step);
+  if (step.on_device) workspace_.finish();
+  double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  for (size_t i = first_inner_row; i < rows.size(); ++i) seconds -= rows[i].seconds;
+
+  const bool has_output = !step.outputs.empty() && step.outputs[0].slot != kNoSlot;
+  const Value* output = has_output ? &slots_[step.outputs[0].slot].value : nullptr;
+  rows.push_back({step.node->op_type, step.node->label(),
+                  has_output && output->is_tensor() ? output->tensor().shape() : Shape(), seconds});
+}
+
+void Executor::run_steps(const Block& block) {
+  check_abort();
+  for (const Step& step : block.steps) {
+    if (options_->profile != nullptr) {
+      profile_step(step);
+    } else {
+      run_step(step);
+    }
+    release(step.releases);
+    check_abort();
+  }
+}
+
+void Executor::run_subgraph(const Graph& graph, std::span<Value> inputs, std::span<Value> outputs) {
+  const Block& block = plan_.blocks.at(&graph);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    slots_[block.inputs[i]].value = std::exchange(inputs[i], {});
+  }
+  run_steps(block);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    host_value_in(block.outputs[i].slot);
+    outputs[i] = take(block.outputs[i]);
+  }
+  release(block.releases);
+}
+
+void Executor::run(FunctionRef<Value(size_t index)> input,
+                   FunctionRef<void(size_t index, Value)> output, const RunOptions& options,
+                   RandomState random) {
+  options_ = &options;
+  random_ = random;
+  draws_.clear();
+  const Block& block = plan_.blocks.at(plan_.main_graph);
+  try {
+    for (size_t i = 0; i < block.inputs.size(); ++i) slots_[block.inputs[i]].value = input(i);
+    workspace_.begin_run();
+    run_steps(block);
+    for (size_t i = 0; i < block.outputs.size(); ++i) output(i, take(block.outputs[i]));
+    release(block.releases);
+  } catch (...) {
+    // The device may still read the caller's inputs. Its error, if it has one, came first.
+    workspace_.finish();
+    throw;
+  }
+  workspace_.finish();
+}
+
+}  // namespace isonnx

@@ -1,0 +1,92 @@
+// The layout that is hashed is part of the numerics contract: see docs/numerics.md.
+#include <mbedtls/sha256.h>
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "base/fail.h"
+#include "base/packed_bits.h"
+#include "isonnx/session.h"
+#include "kernels/canonical_nan.h"
+
+namespace isonnx {
+namespace {
+
+class Digest {
+ public:
+  Digest() {
+    mbedtls_sha256_init(&state_);
+    mbedtls_sha256_starts_ret(&state_, 0);
+  }
+
+  void add_text(std::string_view text) {
+    add_number(text.size());
+    add_bytes(text.data(), text.size());
+  }
+
+  void add_value(const Value& value) {
+    if (value.is_none()) {
+      add_number(0);
+    } else if (value.is_tensor()) {
+      add_number(1);
+      add_tensor(value.tensor());
+    } else if (value.is_sequence()) {
+      add_number(2);
+      add_number(value.sequence().size());
+      for (const Value& item : value.sequence()) add_value(item);
+    } else {
+      add_number(3);
+      add_tensor(value.map().keys);
+      add_tensor(value.map().values);
+    }
+  }
+
+  std::string finish() {
+    constexpr std::string_view kDigits = "0123456789abcdef";
+    std::array<unsigned char, 32> hash{};
+    mbedtls_sha256_finish_ret(&state_, hash.data());
+    std::string text;
+    for (const unsigned char byte : hash) text += {kDigits[byte / 16], kDigits[byte % 16]};
+    return text;
+  }
+
+ private:
+  void add_bytes(const void* bytes, size_t count) {
+    mbedtls_sha256_update_ret(&state_, static_cast<const unsigned char*>(bytes), count);
+  }
+  void add_number(uint64_t number) { add_bytes(&number, sizeof(number)); }
+
+  void add_tensor(const Tensor& tensor) {
+    if (tensor.location() != Location::kHost) {
+      fail(ErrorCode::kInvalidArgument, "only tensors on the host have a fingerprint");
+    }
+    add_number(static_cast<uint64_t>(tensor.type()));
+    add_number(tensor.rank());
+    for (const int64_t size : tensor.shape()) add_number(size);
+    if (tensor.type() == ElementType::kString) {
+      for (const std::string& text : tensor.values<std::string>()) add_text(text);
+    } else if (bits_of(tensor.type()) >= 8) {
+      add_bytes(with_canonical_nans(tensor).data(), tensor.byte_size());
+    } else if (tensor.size() > 0) {
+      std::vector<std::byte> packed(packed_byte_size(tensor.type(), tensor.shape()));
+      pack_bits(tensor, packed);
+      add_bytes(packed.data(), packed.size());
+    }
+  }
+
+  mbedtls_sha256_context state_{};
+};
+
+}  // namespace
+
+std::string fingerprint(const NamedValues& values) {
+  Digest digest;
+  for (const auto& [name, value] : values) {
+    digest.add_text(name);
+    digest.add_value(value);
+  }
+  return digest.finish();
+}
+
+}  // namespace isonnx
