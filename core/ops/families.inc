@@ -19,16 +19,26 @@ ISONNX_FAMILY(reshape)
 ISONNX_FAMILY(slice)
 
 // Indexing and sampling
+ISONNX_FAMILY(col2im)
 ISONNX_FAMILY(gather)
+ISONNX_FAMILY(grid_sample)
+ISONNX_FAMILY(non_max_suppression)
 ISONNX_FAMILY(resize)
+ISONNX_FAMILY(roi)
+ISONNX_FAMILY(scatter)
+ISONNX_FAMILY(search)
+ISONNX_FAMILY(top_k)
 
 // Sequences
+ISONNX_FAMILY(sequence)
 
 // Recurrent networks, attention and linear algebra
 
 // Signals and random numbers
 
 // Text
+ISONNX_FAMILY(strings)
+ISONNX_FAMILY(tf_idf)
 
 // Traditional machine learning
 

@@ -1,16 +1,21 @@
 #include "ops/sampling/interpolated.h"
 
+#include "ops/shape/regions.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
 
-ElementType interpolation_type(ElementType type) {
-  if (is_float(type)) return compute_type_of(type);
-  if (is_integer(type) || type == ElementType::kBool) return ElementType::kFloat64;
-  fail(ErrorCode::kUnsupported, "cannot interpolate ", type, " elements; use the nearest mode");
+Tensor as_reals(Context& context, const Tensor& tensor) {
+  const ElementType type = tensor.type();
+  if (type == ElementType::kString) {
+    fail(ErrorCode::kInvalidArgument, "strings cannot be interpolated; use the nearest mode");
+  }
+  if (is_complex(type)) return with_parts_apart(tensor);
+  return converted(context, tensor, is_float(type) ? compute_type_of(type) : ElementType::kFloat64);
 }
 
 Tensor rounded_to(Context& context, const Tensor& reals, ElementType type) {
+  if (is_complex(type)) return with_parts_joined(reals, type);
   if (is_float(type)) return converted(context, reals, type);
   Program round;
   round.type = reals.type();

@@ -5,8 +5,8 @@
 // Interpolation works in floating point, whatever the data's type.
 namespace isonnx {
 
-// float32 for itself and the halves, and float64 for all other real numbers. Throws for the rest.
-ElementType interpolation_type(ElementType type);
+// Integers become float64, halves float32, and complex numbers have their parts apart.
+Tensor as_reals(Context& context, const Tensor& tensor);
 
 // Integers round to nearest, ties to even, and saturate.
 Tensor rounded_to(Context& context, const Tensor& reals, ElementType type);

@@ -119,7 +119,7 @@ Tensor pick_nearest(Context& context, Tensor x, const ResizeAxes& axes, const Re
 
 Tensor interpolate(Context& context, const Tensor& input, const ResizeAxes& axes,
                    const ResizeRules& rules) {
-  Tensor x = converted(context, input, interpolation_type(input.type()));
+  Tensor x = as_reals(context, input);
   for (const ResizeAxis& axis : axes) {
     const ResizeTaps taps = interpolation_taps(context, rules, axis, x.type());
     const Tensor positions = context.for_kernels(taps.positions);

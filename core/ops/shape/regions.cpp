@@ -118,19 +118,29 @@ Tensor gathered(Context& context, const Tensor& source, const AxisSplit& split,
   return result;
 }
 
+Tensor with_parts_apart(const Tensor& tensor) {
+  if (!is_complex(tensor.type())) return tensor;
+  Shape shape = tensor.shape();
+  shape.push_back(2);
+  const bool wide = tensor.type() == ElementType::kComplex128;
+  return {wide ? ElementType::kFloat64 : ElementType::kFloat32, shape, tensor.storage(),
+          tensor.location()};
+}
+
+Tensor with_parts_joined(const Tensor& tensor, ElementType type) {
+  if (!is_complex(type)) return tensor;
+  return {type, tensor.shape().slice(0, tensor.rank() - 1), tensor.storage(), tensor.location()};
+}
+
 Tensor element_of(Context& context, ElementType type, double number) {
   Tensor element = context.scratch(type, {});
   if (type == ElementType::kString) {
     element.data<std::string>()->clear();
-  } else if (type == ElementType::kComplex64 || type == ElementType::kComplex128) {
-    const bool wide = type == ElementType::kComplex128;
-    Tensor parts(wide ? ElementType::kFloat64 : ElementType::kFloat32, {2}, element.storage(),
-                 element.location());
-    fill(context.kernels(), parts, 0);
+  } else {
+    Tensor parts = with_parts_apart(element);
+    if (is_complex(type)) fill(context.kernels(), parts, 0);
     Tensor real = parts.part(0, {});
     fill(context.kernels(), real, number);
-  } else {
-    fill(context.kernels(), element, number);
   }
   return element;
 }

@@ -42,6 +42,14 @@ Tensor repeated(Context& context, const Tensor& source, const Shape& counts, Rep
 Tensor gathered(Context& context, const Tensor& source, const AxisSplit& split,
                 const Tensor& positions, const Shape& result_shape);
 
+constexpr bool is_complex(ElementType type) {
+  return type == ElementType::kComplex64 || type == ElementType::kComplex128;
+}
+// A view of complex numbers with one more axis, of their two parts. Other tensors stay as they are.
+Tensor with_parts_apart(const Tensor& tensor);
+// Undoes that for a tensor that was of this type.
+Tensor with_parts_joined(const Tensor& tensor, ElementType type);
+
 // One element for the kernels: the number, or an empty string.
 Tensor element_of(Context& context, ElementType type, double number);
 

@@ -1,0 +1,62 @@
+#include "ops/arguments.h"
+#include "ops/indexing/combine.h"
+#include "ops/registry.h"
+#include "ops/shape/regions.h"
+#include "ops/window.h"
+
+namespace isonnx {
+namespace {
+
+// The pixel that each tap of each block lies on, or -1 for padding.
+Tensor pixels_of_taps(Context& context, const WindowAxes& axes, int64_t taps, int64_t blocks) {
+  Tensor pixels = context.host_scratch(ElementType::kInt64, {taps, blocks});
+  for (int64_t i = 0; i < pixels.size(); ++i) {
+    int64_t tap = i / blocks;
+    int64_t block = i % blocks;
+    int64_t pixel = 0;
+    int64_t stride = 1;
+    for (size_t index = axes.size(); index-- > 0 && pixel >= 0;) {
+      const WindowAxis& axis = axes[index];
+      const int64_t at =
+          block % axis.output * axis.stride + tap % axis.taps * axis.dilation - axis.pad_begin;
+      pixel = at >= 0 && at < axis.input ? pixel + at * stride : -1;
+      stride *= axis.input;
+      block /= axis.output;
+      tap /= axis.taps;
+    }
+    pixels.data<int64_t>()[i] = pixel;
+  }
+  return pixels;
+}
+
+Operator make_col2im(const Node& node) {
+  return [window = WindowAttributes(node)](Context& context) {
+    const Tensor& x = context.input(0);
+    expect_rank(x.shape(), 3, "the input");
+    const Shape image = integer_list(context.input(1));
+    const Shape block = integer_list(context.input(2));
+    const int64_t area = element_count(image);
+    const int64_t taps = element_count(block);
+    const WindowAxes axes = window.slide(image, block);
+    const int64_t blocks = element_count(output_extent(axes));
+    if (taps == 0 || x.shape()[1] % taps != 0 || x.shape()[2] != blocks) {
+      fail(ErrorCode::kShapeMismatch, "an image of ", image, " has ", blocks, " blocks of ", block,
+           ", which do not fit the input ", x.shape());
+    }
+    Shape shape{x.shape()[0], x.shape()[1] / taps};
+    shape.append(image);
+    Tensor& y = context.output(0, shape);
+    if (y.size() == 0) return;
+    fill_region(context.kernels(), {y.size()}, element_of(context, x.type(), 0), y, {0, {1}});
+    combine_into(context, Combination::kAdd, y, {y.size() / area, area, 1},
+                 pixels_of_taps(context, axes, taps, blocks), x);
+  };
+}
+
+constexpr OperatorRow kRows[] = {{"Col2Im", make_col2im}};
+
+}  // namespace
+
+OperatorTable col2im_operators() { return kRows; }
+
+}  // namespace isonnx

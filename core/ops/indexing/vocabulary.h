@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ops/indexing/ranking.h"
+
+namespace isonnx {
+
+// Finds numbers or strings in a list. NaN matches NaN, and the last of equal entries counts.
+class Vocabulary {
+ public:
+  explicit Vocabulary(Tensor entries);
+
+  int64_t size() const { return entries_.size(); }
+  // Throws unless elements of this type can be looked up: strings, integers or floats, as the
+  // entries are.
+  void expect_kind(ElementType type) const;
+
+  // The position of a host tensor's element, or else size().
+  int64_t find(const Tensor& tensor, int64_t index) const;
+  // The int64 positions of all its elements.
+  Tensor find_all(Context& context, const Tensor& tensor) const;
+
+ private:
+  Tensor entries_;
+  std::vector<Ranked> sorted_;  // By key or hash, and then by negated position.
+};
+
+}  // namespace isonnx

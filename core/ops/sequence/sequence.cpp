@@ -1,0 +1,138 @@
+// Sequences and optionals. Their tensors are on the host.
+#include <algorithm>
+#include <utility>
+
+#include "ops/arguments.h"
+#include "ops/registry.h"
+#include "ops/shape/regions.h"
+#include "ops/shape/split.h"
+
+namespace isonnx {
+namespace {
+
+// The position that an optional input names, or else the last of the `size + spare` places.
+ptrdiff_t position_in(Context& context, size_t input, const Sequence& sequence, int64_t spare) {
+  const int64_t size = std::ssize(sequence);
+  const int64_t given = context.has_input(input) ? scalar_integer(context.input(input), "position")
+                                                 : size + spare - 1;
+  if (given < -size || given >= size + spare) {
+    fail(ErrorCode::kIndexOutOfRange, "position ", given, " is out of range for a sequence of ",
+         size, " tensors");
+  }
+  return static_cast<ptrdiff_t>(given < 0 ? given + size : given);
+}
+
+void sequence_construct(Context& context) {
+  Sequence sequence;
+  for (size_t i = 0; i < context.input_count(); ++i) sequence.push_back(context.input_value(i));
+  context.set_output(0, std::move(sequence));
+}
+
+void sequence_insert(Context& context) {
+  Value value = context.take_input(0);
+  Sequence& sequence = value.sequence();
+  sequence.insert(sequence.begin() + position_in(context, 2, sequence, 1), context.input_value(1));
+  context.set_output(0, std::move(value));
+}
+
+void sequence_erase(Context& context) {
+  Value value = context.take_input(0);
+  Sequence& sequence = value.sequence();
+  sequence.erase(sequence.begin() + position_in(context, 1, sequence, 0));
+  context.set_output(0, std::move(value));
+}
+
+void sequence_at(Context& context) {
+  const Sequence& sequence = context.input_value(0).sequence();
+  context.set_output(0, sequence[position_in(context, 1, sequence, 0)]);
+}
+
+void sequence_length(Context& context) {
+  *context.output(0, {}).data<int64_t>() = std::ssize(context.input_value(0).sequence());
+}
+
+Operator make_split_to_sequence(const Node& node) {
+  return [axis = node.attribute<int64_t>("axis"),
+          drops_axis = !node.flag("keepdims") && !node.has_input(1)](Context& context) {
+    const Tensor& x = context.input(0);
+    const size_t index = normalize_axis(axis, x.rank());
+    const int64_t length = x.shape()[index];
+    const Tensor* sizes = context.has_input(1) ? &context.input(1) : nullptr;
+    int64_t even = 1;
+    if (sizes != nullptr && sizes->rank() == 0) {
+      even = integer_at(*std::exchange(sizes, nullptr), 0);
+      if (even < 1) fail(ErrorCode::kInvalidArgument, "cannot split into parts of size ", even);
+    } else if (sizes != nullptr) {
+      check_split_sizes(*sizes, length);
+    }
+    const int64_t count =
+        sizes != nullptr ? sizes->size() : length / even + (length % even != 0 ? 1 : 0);
+    // Even empty parts take memory, which has to be within the run's limit.
+    context.host_scratch(ElementType::kUint8, {count, sizeof(Value)});
+    Sequence parts;
+    for (int64_t i = 0, first = 0; i < count; ++i) {
+      const int64_t size =
+          sizes != nullptr ? integer_at(*sizes, i) : std::min(even, length - first);
+      const Tensor part = extracted(context, x, index, first, size);
+      Shape shape = part.shape();
+      if (drops_axis) shape.erase(index);
+      parts.emplace_back(part.reshaped(shape));
+      first += size;
+    }
+    context.set_output(0, std::move(parts));
+  };
+}
+
+Operator make_concat_from_sequence(const Node& node) {
+  return
+      [axis = node.attribute<int64_t>("axis"), stacks = node.flag("new_axis")](Context& context) {
+        const Sequence& parts = context.input_value(0).sequence();
+        if (parts.empty()) fail(ErrorCode::kInvalidArgument, "the sequence is empty");
+        const auto part_at = [&](size_t index) {
+          const Tensor& part = parts[index].tensor();
+          Shape shape = part.shape();
+          if (stacks) shape.insert(normalize_axis(axis, shape.size() + 1), 1);
+          return part.reshaped(shape);
+        };
+        context.set_output(0, concatenated(context, parts.size(), part_at, axis));
+      };
+}
+
+void optional(Context& context) {
+  context.set_output(0, context.has_input(0) ? context.take_input(0) : Value());
+}
+
+void optional_has_element(Context& context) {
+  *context.output(0, {}).data<bool>() = context.has_input(0) && !context.input_value(0).is_none();
+}
+
+void optional_get_element(Context& context) {
+  Value value = context.take_input(0);
+  if (value.is_none()) fail(ErrorCode::kInvalidArgument, "the optional is empty");
+  context.set_output(0, std::move(value));
+}
+
+template <void (*kRun)(Context&)>
+Operator without_attributes(const Node&) {
+  return kRun;
+}
+
+constexpr OperatorRow kRows[] = {
+    {"ConcatFromSequence", make_concat_from_sequence, kNoArithmetic},
+    {"Optional", without_attributes<optional>, kNoArithmetic},
+    {"OptionalGetElement", without_attributes<optional_get_element>, kNoArithmetic},
+    {"OptionalHasElement", without_attributes<optional_has_element>, kNoArithmetic},
+    {"SequenceAt", without_attributes<sequence_at>, kNoArithmetic},
+    {"SequenceConstruct", without_attributes<sequence_construct>, kNoArithmetic},
+    {"SequenceEmpty", without_attributes<sequence_construct>, kNoArithmetic},
+    {"SequenceErase", without_attributes<sequence_erase>, kNoArithmetic},
+    {"SequenceInsert", without_attributes<sequence_insert>, kNoArithmetic},
+    {"SequenceLength", without_attributes<sequence_length>, kNoArithmetic},
+    {"SplitToSequence", make_split_to_sequence, kNoArithmetic},
+};
+
+}  // namespace
+
+OperatorTable sequence_operators() { return kRows; }
+
+}  // namespace isonnx

@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "ops/arguments.h"
+#include "ops/indexing/vocabulary.h"
+#include "ops/registry.h"
+#include "ops/shape/tensor_argument.h"
+
+namespace isonnx {
+namespace {
+
+Tensor pool_of(const Node& node) {
+  const bool strings = node.input_type(0) == ElementType::kString;
+  const char* name = strings ? "pool_strings" : "pool_int64s";
+  std::optional<Tensor> pool = attribute_tensor(node, name);
+  if (!pool) Node::fail_missing(name);
+  return *pool;
+}
+
+// The n-grams form a trie, in which a token is its position in the pool.
+class TfIdfVectorizer {
+ public:
+  explicit TfIdfVectorizer(const Node& node) : TfIdfVectorizer(node, pool_of(node)) {}
+
+  void operator()(Context& context) const {
+    const Tensor& x = context.input(0);
+    if (x.rank() > 2) {
+      fail(ErrorCode::kShapeMismatch, "the input must have shape [C] or [N,C], not ", x.shape());
+    }
+    Shape shape = x.rank() == 2 ? Shape{x.shape()[0]} : Shape();
+    const int64_t rows = element_count(shape);
+    shape.push_back(width_);
+    Tensor& y = context.output(0, shape);
+    if (y.size() == 0) return;
+    const Tensor tokens = tokens_.find_all(context, x);
+    Tensor counts = context.scratch(ElementType::kInt64, {width_});
+    const int64_t length = x.size() / rows;
+    for (int64_t row = 0; row < rows; ++row) {
+      std::ranges::fill(counts.values<int64_t>(), 0);
+      count_grams(tokens.data<int64_t>() + row * length, length, counts.data<int64_t>());
+      for (int64_t column = 0; column < width_; ++column) {
+        const int64_t count = counts.data<int64_t>()[column];
+        const auto frequency = static_cast<float>(mode_ == Mode::kIdf ? 1 : count);
+        const float weight = weights_.empty() ? 1 : weights_[column];
+        y.data<float>()[row * width_ + column] = count == 0 ? 0 : frequency * weight;
+      }
+    }
+  }
+
+ private:
+  enum class Mode : uint8_t { kTf, kIdf, kTfIdf };
+
+  TfIdfVectorizer(const Node& node, const Tensor& pool)
+      : tokens_(pool),
+        mode_(choice<Mode>(node, "mode", {"TF", "IDF", "TFIDF"})),
+        shortest_(node.attribute<int64_t>("min_gram_length")),
+        longest_(node.attribute<int64_t>("max_gram_length")),
+        max_skip_(node.attribute<int64_t>("max_skip_count")) {
+    if (shortest_ < 1 || longest_ < shortest_ || max_skip_ < 0) {
+      fail(ErrorCode::kInvalidModel, "there are no n-grams of length ", shortest_, " to ", longest_,
+           " that skip up to ", max_skip_);
+    }
+    const auto& columns = node.attribute<std::vector<int64_t>>("ngram_indexes");
+    for (const int64_t column : columns) {
+      if (column < 0) fail(ErrorCode::kInvalidModel, "ngram_indexes holds ", column);
+      width_ = std::max(width_, checked_add(column, 1));
+    }
+    if (mode_ != Mode::kTf) weights_ = node.attribute_or<std::vector<float>>("weights", {});
+    if (!weights_.empty() && std::ssize(weights_) < width_) {
+      fail(ErrorCode::kInvalidModel, weights_.size(), " weights do not cover ", width_, " outputs");
+    }
+    add_grams(pool, node.attribute<std::vector<int64_t>>("ngram_counts"), columns);
+  }
+
+  int64_t edge(int64_t from, int64_t token) const { return from * (tokens_.size() + 1) + token; }
+
+  void add_grams(const Tensor& pool, const std::vector<int64_t>& starts,
+                 const std::vector<int64_t>& columns) {
+    size_t gram = 0;
+    for (int64_t length = 1; length <= std::ssize(starts); ++length) {
+      int64_t at = starts[length - 1];
+      const int64_t end = length < std::ssize(starts) ? starts[length] : pool.size();
+      if (at < 0 || end < at || end > pool.size() || (end - at) % length != 0) {
+        fail(ErrorCode::kInvalidModel, "ngram_counts ", starts, " do not divide a pool of ",
+             pool.size());
+      }
+      for (; at < end; at += length, ++gram) {
+        if (gram == columns.size()) {
+          fail(ErrorCode::kInvalidModel, "the pool holds more than ", gram, " n-grams");
+        }
+        int64_t state = 0;
+        for (int64_t i = at; i < at + length; ++i) {
+          const auto [entry, is_new] =
+              next_.try_emplace(edge(state, tokens_.find(pool, i)), std::ssize(column_of_));
+          if (is_new) column_of_.push_back(-1);
+          state = entry->second;
+        }
+        if (length >= shortest_) column_of_[state] = columns[gram];
+      }
+    }
+  }
+
+  void count_grams(const int64_t* tokens, int64_t length, int64_t* counts) const {
+    const int64_t widest = longest_ == 1 ? 1 : std::min(max_skip_, length) + 1;
+    for (int64_t distance = 1; distance <= widest; ++distance) {
+      for (int64_t first = 0; first < length; ++first) {
+        int64_t state = 0;
+        for (int64_t at = first, size = 1; at < length && size <= longest_;
+             at += distance, ++size) {
+          const auto entry = next_.find(edge(state, tokens[at]));
+          if (entry == next_.end()) break;
+          state = entry->second;
+          // A single token is the same at every distance, and counts once.
+          if (column_of_[state] >= 0 && (size > 1 || distance == 1)) ++counts[column_of_[state]];
+        }
+      }
+    }
+  }
+
+  Vocabulary tokens_;
+  Mode mode_;
+  int64_t shortest_;
+  int64_t longest_;
+  int64_t max_skip_;
+  int64_t width_ = 0;
+  std::vector<float> weights_;  // For each output column.
+  std::unordered_map<int64_t, int64_t> next_;
+  std::vector<int64_t> column_of_{-1};  // For each state; negative where no n-gram ends.
+};
+
+Operator make_tf_idf_vectorizer(const Node& node) { return TfIdfVectorizer(node); }
+
+constexpr OperatorRow kRows[] = {{"TfIdfVectorizer", make_tf_idf_vectorizer}};
+
+}  // namespace
+
+OperatorTable tf_idf_operators() { return kRows; }
+
+}  // namespace isonnx
