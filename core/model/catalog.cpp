@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/fail.h"
+#include "model/limits.h"
 #include "model/node_order.h"
-#include "model/parse.h"
 #include "ops/registry.h"
 
 namespace isonnx {
@@ -33,22 +33,23 @@ class Catalog::Survey {
  public:
   explicit Survey(const Catalog& catalog) : catalog_(catalog) {}
 
-  void visit(const NodeProtos& nodes, const Opsets& opsets, int depth) {
-    if (depth > kMaxNesting) {
-      fail(ErrorCode::kUnsupported, "subgraphs and functions nest more than ", kMaxNesting,
-           " deep");
-    }
+  // Both return how many nodes there are after inlining.
+  size_t visit(const NodeProtos& nodes, const Opsets& opsets, int depth) {
+    check_nesting(depth);
+    size_t count = nodes.size();
     for (const onnx::NodeProto& node : nodes) {
       const Definition definition = catalog_.find(node, opsets);
       if (definition.function != nullptr) {
-        visit(*definition.function, opsets, depth + 1);
+        count += visit(*definition.function, opsets, depth + 1);
       } else {
         note_operator(node, definition);
       }
       for (const onnx::AttributeProto& attribute : node.attribute()) {
-        if (attribute.has_g()) visit(attribute.g().node(), opsets, depth + 1);
+        if (attribute.has_g()) count += visit(attribute.g().node(), opsets, depth + 1);
       }
+      check_node_count(count);
     }
+    return count;
   }
 
   void report() const {
@@ -61,13 +62,15 @@ class Catalog::Survey {
   }
 
  private:
-  void visit(const onnx::FunctionProto& function, const Opsets& opsets, int depth) {
-    const auto [entry, is_new] = finished_.emplace(&function, false);
-    if (!is_new && !entry->second) {
+  size_t visit(const onnx::FunctionProto& function, const Opsets& opsets, int depth) {
+    constexpr size_t kUnfinished = SIZE_MAX;
+    const auto [entry, is_new] = sizes_.emplace(&function, kUnfinished);
+    size_t& size = entry->second;
+    if (is_new) size = visit(function.node(), with_imports(opsets, function.opset_import()), depth);
+    if (size == kUnfinished) {
       fail(ErrorCode::kInvalidModel, "function '", function.name(), "' calls itself");
     }
-    if (is_new) visit(function.node(), with_imports(opsets, function.opset_import()), depth);
-    entry->second = true;
+    return size;
   }
 
   void note_operator(const onnx::NodeProto& node, const Definition& definition) {
@@ -84,7 +87,7 @@ class Catalog::Survey {
   }
 
   const Catalog& catalog_;
-  std::map<const onnx::FunctionProto*, bool> finished_;
+  std::map<const onnx::FunctionProto*, size_t> sizes_;
   std::set<SchemaName> seen_;
   std::set<SchemaName> missing_;
 };

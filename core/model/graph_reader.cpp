@@ -7,7 +7,7 @@
 #include "base/fail.h"
 #include "model/attributes.h"
 #include "model/control_flow_types.h"
-#include "model/parse.h"
+#include "model/limits.h"
 #include "model/signature.h"
 #include "model/tensor_proto.h"
 #include "model/value_types.h"
@@ -16,10 +16,6 @@ namespace isonnx {
 namespace {
 
 using enum ErrorCode;
-
-// A few nested functions can stand for any number of nodes, with ever longer names.
-constexpr size_t kMaxNodes = 1'000'000;
-constexpr size_t kMaxNameBytes = size_t{1} << 28;
 
 // With 0 for each unknown size.
 std::optional<Shape> empty_shape_of(const onnx::TypeProto& type) {
@@ -32,9 +28,7 @@ std::optional<Shape> empty_shape_of(const onnx::TypeProto& type) {
 }
 
 Scope nested_scope(const Call& call, const Scope* outer, int outer_depth, bool is_read_once) {
-  if (outer_depth >= kMaxNesting) {
-    fail(kUnsupported, "subgraphs and functions nest more than ", kMaxNesting, " deep");
-  }
+  check_nesting(outer_depth + 1);
   return {call, outer, outer_depth + 1, is_read_once, {}};
 }
 
@@ -56,13 +50,9 @@ struct GraphReader::Site {
   }
 };
 
-void GraphReader::spend(size_t nodes, size_t name_bytes) {
-  nodes_ += nodes;
-  name_bytes_ += name_bytes;
-  if (nodes_ > kMaxNodes || name_bytes_ > kMaxNameBytes) {
-    fail(kUnsupported, "with its functions inlined, the model has more than ", kMaxNodes,
-         " nodes or ", kMaxNameBytes, " bytes of names and attributes");
-  }
+void GraphReader::spend(size_t nodes, size_t bytes) {
+  check_node_count(nodes_ += nodes);
+  check_inlined_bytes(bytes_ += bytes);
 }
 
 Tensor GraphReader::read_weights(const onnx::TensorProto& proto, bool is_read_once) {

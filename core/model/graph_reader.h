@@ -40,7 +40,7 @@ class GraphReader {
   void inline_call(Site& site, const onnx::FunctionProto& function);
   std::shared_ptr<Graph> read_subgraph(const BoundAttribute& attribute, const Site& site);
   Tensor read_weights(const onnx::TensorProto& proto, bool is_read_once);
-  void spend(size_t nodes, size_t name_bytes);
+  void spend(size_t nodes, size_t bytes);
 
   Model& model_;
   const Catalog& catalog_;
@@ -51,7 +51,7 @@ class GraphReader {
   std::deque<onnx::FunctionProto> bodies_;
   std::deque<onnx::AttributeProto> renamed_attributes_;
   size_t nodes_ = 0;
-  size_t name_bytes_ = 0;
+  size_t bytes_ = 0;
 };
 
 }  // namespace isonnx

@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "base/files.h"
+#include "model/limits.h"
 
 namespace isonnx {
 namespace {

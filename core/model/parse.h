@@ -9,9 +9,6 @@
 // These throw an error that says what the bytes are, if they are no ONNX model.
 namespace isonnx {
 
-// How deep subgraphs and function calls may nest, counted together.
-inline constexpr int kMaxNesting = 64;
-
 onnx::ModelProto parse_model(std::span<const std::byte> bytes);
 onnx::ModelProto parse_model_file(const std::string& path);
 

@@ -1,0 +1,109 @@
+#include <atomic>
+#include <thread>
+
+#include "runtime/models.h"
+
+namespace isonnx::testing {
+namespace {
+
+using enum ErrorCode;
+
+constexpr const char* kDoubling = R"(g (int64 x) => (float[N, 2] y)
+    <float[2] start = {1, 2}, float limit = {10}, bool go = {1}> {
+  last, y = Loop(x, go, start) <body = b (int64 i, bool c, float[2] v) => (bool more, float[2] w, float[2] v) {
+    w = Add(v, v)
+    top = ReduceMax <keepdims = 0> (w)
+    more = Less(top, limit)
+  }>
+})";
+
+TEST(Loop, EndsByItsCountOrItsCondition) {
+  EXPECT_TRUE(
+      same_bits(y_of(kDoubling, tensor<int64_t>({}, {2})), tensor<float>({2, 2}, {1, 2, 2, 4})));
+  EXPECT_TRUE(same_bits(y_of(kDoubling, tensor<int64_t>({}, {99})),
+                        tensor<float>({3, 2}, {1, 2, 2, 4, 4, 8})));
+}
+
+TEST(Loop, ThatNeverRunsGivesTheDeclaredShape) {
+  EXPECT_TRUE(same_bits(y_of(kDoubling, tensor<int64_t>({}, {0})), tensor<float>({0, 2}, {})));
+}
+
+TEST(Loop, LeavesOuterValuesAloneAndSwapsItsStates) {
+  const Tensor y = y_of(R"(g (float[2] x) => (float[2] y) <int64 n = {3}> {
+    outer = Neg(x)
+    p, q = Loop(n, , x, outer) <body = b (int64 i, bool c, float a, float b) => (bool c, float s, float a) {
+      twice = Add(outer, outer)
+      s = Add(b, twice)
+    }>
+    y = Mul(p, q)
+  })",
+                        tensor<float>({2}, {1, 2}));
+  EXPECT_TRUE(same_bits(y, tensor<float>({2}, {5, 20})));
+}
+
+TEST(Loop, RefusesScanOutputsOfDifferentShapes) {
+  const Session session = load(R"(g (float[1] x) => (float[] y) <int64 n = {2}> {
+    last, y = Loop(n, , x) <body = b (int64 i, bool c, float v) => (bool c, float w, float w) {
+      w = Concat <axis = 0> (v, v)
+    }>
+  })");
+  EXPECT_TRUE(fails_with(kShapeMismatch, "must have shape [2], not [4]",
+                         [&] { session.run({{"x", tensor({1}, {1.0f})}}); }));
+}
+
+TEST(Loop, WithoutEndCanBeAborted) {
+  const Session session = load(R"(g (bool x) => (bool y) {
+    y = Loop(, x, x) <body = b (int64 i, bool c, bool v) => (bool c, bool v) {}>
+  })");
+  std::atomic<bool> abort = false;
+  std::thread stopper([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    abort = true;
+  });
+  EXPECT_TRUE(fails_with(kAborted, "",
+                         [&] { session.run({{"x", tensor({}, {true})}}, {.abort = &abort}); }));
+  stopper.join();
+  EXPECT_TRUE(
+      same_bits(session.run({{"x", tensor({}, {false})}}).at("y").tensor(), tensor({}, {false})));
+}
+
+TEST(Subgraphs, MustFitTheirNode) {
+  const auto refuses = [](std::string_view node, std::string_view text) {
+    return fails_with(kInvalidModel, text, [&] {
+      load(text_of("g (float x, int64 n, bool c) => (float y) {", node, "}"));
+    });
+  };
+  EXPECT_TRUE(
+      refuses("y = If(c) <then_branch = t () => (float x) {}, else_branch = e () => (int64 n) {}>",
+              "must have one type"));
+  EXPECT_TRUE(refuses("y = Loop(n, c, x) <body = b (int64 i, bool k) => (bool k, float x) {}>",
+                      "must have 3 inputs, not 2"));
+  EXPECT_TRUE(
+      refuses("y = Loop(n, c, x) <body = b (int64 i, bool k, float v) => (bool k, int64 i) {}>",
+              "must have one type"));
+  EXPECT_TRUE(refuses("y = Scan(x) <num_scan_inputs = 2, body = b (float v) => (float v) {}>",
+                      "num_scan_inputs is 2"));
+}
+
+TEST(Scan, FollowsItsAxesAndDirections) {
+  const Tensor y = y_of(R"(g (float[2, 3] x) => (float[2, 3] y) <float[2] zero = {0, 0}> {
+    total, y = Scan(zero, x) <num_scan_inputs = 1, scan_input_axes = [-1], scan_output_axes = [1],
+        scan_input_directions = [1], scan_output_directions = [1],
+        body = b (float sum, float item) => (float next, float next) { next = Add(sum, item) }>
+  })",
+                        tensor<float>({2, 3}, {1, 2, 3, 10, 20, 30}));
+  EXPECT_TRUE(same_bits(y, tensor<float>({2, 3}, {6, 5, 3, 60, 50, 30})));
+}
+
+TEST(Scan, OfOpset8PadsShortSequences) {
+  const Tensor y = y_of(
+      R"(g (float[2, 3] x) => (float[2, 3] y) <float[2] zero = {0, 0}, int64[2] lengths = {3, 1}> {
+    total, y = Scan(lengths, zero, x) <num_scan_inputs = 1,
+        body = b (float sum, float item) => (float next, float next) { next = Add(sum, item) }>
+  })",
+      tensor<float>({2, 3}, {1, 2, 3, 10, 20, 30}), 8);
+  EXPECT_TRUE(same_bits(y, tensor<float>({2, 3}, {1, 3, 6, 10, 0, 0})));
+}
+
+}  // namespace
+}  // namespace isonnx::testing
