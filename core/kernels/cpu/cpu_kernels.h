@@ -13,6 +13,8 @@ class CpuKernels final : public Kernels {
   CpuKernels(const InstructionSet& instruction_set, Numerics numerics, Threads& threads)
       : lanes_(instruction_set.lanes()), dot_(instruction_set.dot(numerics)), threads_(threads) {}
 
+  const LaneKernels& lanes() const { return lanes_; }
+
   int64_t panel_width(int64_t columns) const override;
 
   void elementwise(const ElementwiseProblem& problem) override;
