@@ -23,15 +23,6 @@ namespace isonnx {
 inline namespace ISONNX_ISA {
 namespace opcode_detail {
 
-template <class Real>
-ISONNX_INLINE Real real_power(Real base, Real exponent) {
-  if (simd::all(exponent == Real(2))) return base * base;
-  if (simd::all(exponent == Real(3))) return base * base * base;
-  const Real general = math::pow(base, exponent);
-  return simd::select(exponent == Real(2), base * base,
-                      simd::select(exponent == Real(3), base * base * base, general));
-}
-
 template <Opcode kOpcode, class Real>
 ISONNX_INLINE Real compute_real(Real a, Real b, Real c) {
   using enum Opcode;
@@ -72,7 +63,7 @@ ISONNX_INLINE Real compute_real(Real a, Real b, Real c) {
   else if constexpr (kOpcode == kDiv) return a / b;
   else if constexpr (kOpcode == kMod) return math::mod(a, b);
   else if constexpr (kOpcode == kFmod) return math::fmod(a, b);
-  else if constexpr (kOpcode == kPow) return real_power(a, b);
+  else if constexpr (kOpcode == kPow) return math::pow(a, b);
   else if constexpr (kOpcode == kMax) return simd::maximum(a, b);
   else if constexpr (kOpcode == kMin) return simd::minimum(a, b);
   else if constexpr (kOpcode == kEqual) return simd::select(a == b, one, zero);

@@ -4,8 +4,17 @@
 ISONNX_FAMILY(control_flow)
 
 // Elementwise
+ISONNX_FAMILY(cast)
+ISONNX_FAMILY(elementwise)
 
 // Reductions, normalizations and pooling
+ISONNX_FAMILY(axis_normalization)
+ISONNX_FAMILY(cumulative)
+ISONNX_FAMILY(extreme_position)
+ISONNX_FAMILY(pooling)
+ISONNX_FAMILY(reduce)
+ISONNX_FAMILY(row_normalization)
+ISONNX_FAMILY(softmax)
 
 // Products
 

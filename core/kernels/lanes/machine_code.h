@@ -60,20 +60,27 @@ struct Step {
 
 // Slots hold the operands' addresses: first the inputs, then the constants, then the registers.
 inline constexpr size_t kFirstConstantSlot = kMaxProgramInputs;
-// Each instruction may add a reciprocal to the program's constants, up to this many in all.
+// The program's own, the inputs that have one element, and a few reciprocals.
 inline constexpr size_t kMaxMachineConstants = kMaxProgramConstants + kMaxProgramInputs + 4;
 inline constexpr size_t kFirstRegisterSlot = kFirstConstantSlot + kMaxMachineConstants;
 inline constexpr size_t kSlotCount = kFirstRegisterSlot + kMaxProgramRegisters;
 
 // Rows of work for the machine, all in the program's type. Rows are at least one block long.
 struct MachineTask {
+  // An input that changes from row to row: `address` moves on by `row_bytes` each time.
+  struct RowInput {
+    std::byte* address;
+    ptrdiff_t row_bytes;
+    uint8_t slot;
+    bool is_scalar;  // The element at `address` fills the slot's block. Otherwise it is the slot.
+  };
+
   const Step* steps;
   std::byte* slots[kSlotCount];
-  // What to add to each input's address, and to the output's, between rows.
-  ptrdiff_t input_row_bytes[kMaxProgramInputs];
-  ptrdiff_t output_row_bytes;
-  size_t input_count;
+  RowInput row_inputs[kMaxProgramInputs];
+  size_t row_input_count;
   std::byte* output;
+  ptrdiff_t output_row_bytes;
   size_t rows;
   size_t length;
   size_t period;  // Of joined rows. It is 0 where rows stand alone.

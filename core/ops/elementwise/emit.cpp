@@ -39,10 +39,9 @@ std::optional<ElementwiseForm> elementwise_form(const Node& node) {
   const Formula* formula = node.domain.empty() ? find_formula(node.op_type) : nullptr;
   if (formula == nullptr || !node.has_output(0)) return std::nullopt;
   const ElementType output = node.output_type(0);
-  const bool aligns_by_axis = node.version < 7 && (node.is("PRelu") || node.find("axis"));
   // A program has one NarrowingRule, which a chain leaves at its default.
   const bool narrows = node.is("Cast") && is_float(output) && bits_of(output) <= 8;
-  if (aligns_by_axis || narrows || node.inputs.size() > kMaxProgramInputs ||
+  if (aligns_by_axis(node) || narrows || node.inputs.size() > kMaxProgramInputs ||
       !is_number(node.input_type(0)) || !is_number(output)) {
     return std::nullopt;
   }

@@ -268,6 +268,10 @@ const Formula* find_formula(std::string_view op_type) {
   return formula != std::end(kFormulas) && formula->op_type == op_type ? formula : nullptr;
 }
 
+bool aligns_by_axis(const Node& node) {
+  return node.version < 7 && (node.is("PRelu") || (node.flag("broadcast") && node.find("axis")));
+}
+
 ElementType holding_type_of(ElementType type) {
   return size_of(type) <= 2 ? ElementType::kFloat32 : compute_type_of(type);
 }

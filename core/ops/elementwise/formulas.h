@@ -32,6 +32,9 @@ const Formula* find_formula(std::string_view op_type);
 // The type of the program that computes the node.
 ElementType program_type_of(const Formula& formula, const Node& node);
 
+// Whether the node broadcasts as opsets before 7 did, rather than by NumPy's rule.
+bool aligns_by_axis(const Node& node);
+
 // The fastest program type that holds every value of `type`.
 ElementType holding_type_of(ElementType type);
 

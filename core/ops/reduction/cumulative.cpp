@@ -1,0 +1,64 @@
+#include <algorithm>
+
+#include "ops/arguments.h"
+#include "ops/registry.h"
+
+namespace isonnx {
+namespace {
+
+struct Scan {
+  bool multiplies;
+  bool exclusive;
+  bool reverse;
+
+  // Each result comes from the one before it, so there is only one order.
+  template <typename T>
+  void run(const AxisSplit& split, const Tensor& input, Tensor& output) const {
+    const auto inner = static_cast<ptrdiff_t>(split.inner);
+    const ptrdiff_t step = reverse ? -inner : inner;
+    const int64_t lag = exclusive ? 1 : 0;
+    for (int64_t slab = 0; slab < split.outer; ++slab) {
+      const int64_t start = (slab * split.length + (reverse ? split.length - 1 : 0)) * inner;
+      const T* x = input.data<T>() + start;
+      T* y = output.data<T>() + start;
+      if (exclusive) std::fill_n(y, inner, multiplies ? 1 : 0);
+      if (lag < split.length) std::copy_n(x, inner, y + lag * step);
+      for (int64_t i = lag + 1; i < split.length; ++i) {
+        const T* term = x + (i - lag) * step;
+        T* result = y + i * step;
+        for (ptrdiff_t j = 0; j < inner; ++j) {
+          result[j] = multiplies ? result[j - step] * term[j] : result[j - step] + term[j];
+        }
+      }
+    }
+  }
+};
+
+Operator make_cumulative(const Node& node) {
+  const Scan scan{node.is("CumProd"), node.flag("exclusive"), node.flag("reverse")};
+  return [scan](Context& context) {
+    const Tensor& x = context.input(0);
+    const AxisSplit split = split_at_axis(x.shape(), scalar_integer(context.host_input(1), "axis"));
+    Tensor& y = context.output(0, x.shape());
+    if (y.size() == 0) return;
+    // Unsigned arithmetic wraps, and has the same bits as signed.
+    switch (x.type()) {
+      case ElementType::kFloat32: return scan.run<float>(split, x, y);
+      case ElementType::kFloat64: return scan.run<double>(split, x, y);
+      case ElementType::kInt32:
+      case ElementType::kUint32: return scan.run<uint32_t>(split, x, y);
+      default: return scan.run<uint64_t>(split, x, y);
+    }
+  };
+}
+
+constexpr OperatorRow kRows[] = {
+    {"CumProd", make_cumulative, kWidensHalves},
+    {"CumSum", make_cumulative, kWidensHalves},
+};
+
+}  // namespace
+
+OperatorTable cumulative_operators() { return kRows; }
+
+}  // namespace isonnx
