@@ -8,6 +8,9 @@ import { ensureSources, sourcesRecipe } from './sources.mjs';
 
 /** @typedef {'native' | 'wasm'} Platform */
 
+/** How many programs to run at once. */
+export const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL || String(availableParallelism());
+
 /**
  * The build folders under build/, by name.
  * @type {Record<string, {platform: Platform, options: string[]}>}
@@ -31,9 +34,8 @@ function compilerOptions(platform) {
 
 /**
  * @param {{source: string, folder: string, platform: Platform, options: string[]}} project
- * @param {string[]} targets all of them if empty
  */
-function configureAndBuild({ source, folder, platform, options }, targets) {
+function configureProject({ source, folder, platform, options }) {
   const env = toolchainVariables();
   const args = ['-G', 'Ninja', '-S', source, '-B', folder, '--log-level=WARNING'];
   args.push(`-DISONNX_CACHE=${cache}`, ...compilerOptions(platform), ...options);
@@ -42,7 +44,14 @@ function configureAndBuild({ source, folder, platform, options }, targets) {
     run(tool('cmake'), args, { env });
     writeFileSync(stamp, args.join('\n'));
   }
-  const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL || String(availableParallelism());
+}
+
+/**
+ * @param {string} folder
+ * @param {string[]} targets all of them if empty
+ */
+function runNinja(folder, targets) {
+  const env = toolchainVariables();
   run(tool('ninja'), ['-C', folder, '-j', jobs, ...targets], { env });
 }
 
@@ -55,29 +64,36 @@ export async function ensureLibraries(platform) {
   await ensureEnvironment('main');
   await ensureEnvironment('auxiliary');
   await ensureSources();
-  const files = ['CMakeLists.txt', 'mbedtls_config.h', 'common.cmake'].map((name) => `tools/libraries/${name}`);
-  const recipe = sha256(recipeOf('tools/environments/main.yml', ...files) + sourcesRecipe()).slice(0, 12);
+  const files = ['CMakeLists.txt', 'mbedtls_config.h', 'common.cmake'].map(
+    (name) => `tools/libraries/${name}`,
+  );
+  const recipe = sha256(recipeOf('tools/environments/main.yml', ...files) + sourcesRecipe()).slice(
+    0,
+    12,
+  );
   const folder = join(cache, 'libraries', `${platform}-${recipe}`);
   await ensure(folder, recipe, () => {
     console.error(`Building the third-party libraries for ${platform}. This happens once.`);
     // A copy, so that a build that was interrupted can be finished from any clone.
     const source = join(folder, 'recipe');
     cpSync(join(root, 'tools/libraries'), source, { recursive: true });
-    configureAndBuild({ source, folder, platform, options: [] }, []);
+    configureProject({ source, folder, platform, options: [] });
+    runNinja(folder, []);
   });
   return folder;
 }
 
 /**
- * Sets up whatever is missing, then builds CMake targets in build/<name>.
+ * Sets up whatever is missing, then configures build/<name>.
  * @param {string} name a key of `configurations`
- * @param {string[]} targets all of them if empty
  * @param {string[]} [definitions] more `-D` options
  * @returns {Promise<string>} the build folder
  */
-export async function build(name, targets, definitions = []) {
+export async function configure(name, definitions = []) {
   if (!Object.hasOwn(configurations, name)) {
-    throw new Error(`unknown configuration '${name}'; choose from ${Object.keys(configurations).join(', ')}`);
+    throw new Error(
+      `unknown configuration '${name}'; choose from ${Object.keys(configurations).join(', ')}`,
+    );
   }
   const { platform } = configurations[name];
   const options = [...configurations[name].options, ...definitions];
@@ -87,6 +103,19 @@ export async function build(name, targets, definitions = []) {
     options.push(`-DCMAKE_CUDA_HOST_COMPILER=${tool('x86_64-conda-linux-gnu-g++')}`);
   }
   const folder = join(root, 'build', name);
-  configureAndBuild({ source: root, folder, platform, options }, targets);
+  configureProject({ source: root, folder, platform, options });
+  return folder;
+}
+
+/**
+ * Configures build/<name> and builds CMake targets there.
+ * @param {string} name a key of `configurations`
+ * @param {string[]} targets all of them if empty
+ * @param {string[]} [definitions] more `-D` options
+ * @returns {Promise<string>} the build folder
+ */
+export async function build(name, targets, definitions = []) {
+  const folder = await configure(name, definitions);
+  runNinja(folder, targets);
   return folder;
 }

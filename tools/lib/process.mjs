@@ -12,7 +12,8 @@ export function run(program, args, options = {}) {
   const result = spawnSync(program, args, { stdio: 'inherit', ...options });
   if (result.error) throw new Error(`cannot run ${program}: ${result.error.message}`);
   if (result.status !== 0) {
-    throw new Error(`${program} ${args.join(' ')} ended with ${result.signal ?? result.status}`);
+    const command = [program, ...args].join(' ').replace(/(?<=^.{200}).+/, '...');
+    throw new Error(`${command} ended with ${result.signal ?? result.status}`);
   }
 }
 
@@ -44,6 +45,25 @@ export async function withLock(path, action) {
   } finally {
     closeSync(file);
   }
+}
+
+/**
+ * Runs every step, even after a failure, and then throws if any failed.
+ * @param {Record<string, () => unknown>} steps by name
+ */
+export async function runSteps(steps) {
+  const failed = [];
+  for (const [name, step] of Object.entries(steps)) {
+    const began = performance.now();
+    try {
+      await step();
+      console.error(`${name}: passed in ${((performance.now() - began) / 1000).toFixed(0)} s`);
+    } catch (error) {
+      console.error(`${name}: FAILED: ${String(error.message).slice(0, 2000)}`);
+      failed.push(name);
+    }
+  }
+  if (failed.length > 0) throw new Error(`failed: ${failed.join(', ')}`);
 }
 
 /**

@@ -1,5 +1,14 @@
 // Fetches the third-party sources that are compiled for both targets.
-import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import { cache, ensure, root, sha256 } from './cache.mjs';
 import { run } from './process.mjs';

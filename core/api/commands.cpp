@@ -1,0 +1,170 @@
+// The C API. Each command reads its arguments and writes its results in the order given here.
+#include <algorithm>
+#include <atomic>
+#include <memory>
+#include <new>
+#include <optional>
+
+#include "api/message.h"
+#include "base/fail.h"
+#include "isonnx/c_api.h"
+#include "isonnx/session.h"
+
+struct isonnx_context {
+  std::optional<isonnx::Session> session;
+  std::atomic<bool> aborted = false;
+};
+
+namespace isonnx {
+namespace {
+
+SessionOptions read_options(MessageReader& request, const isonnx_reader* reader) {
+  SessionOptions options;
+  options.numerics = request.flag() ? Numerics::kUnfused : Numerics::kFused;
+  options.seed = static_cast<uint64_t>(request.integer()) << 32;
+  options.seed |= static_cast<uint64_t>(request.integer());
+  options.optimize = request.flag();
+  options.disabled_passes = request.texts();
+  options.threads = static_cast<int>(request.integer());
+  options.providers = request.texts();
+  options.instruction_set = request.text();
+  for (size_t left = request.count(); left > 0; --left) {
+    const std::string name = request.text();
+    options.free_dimensions[name] = request.integer();
+  }
+  // A negative number means no limit.
+  options.memory_limit = std::min<uint64_t>(request.integer(), SIZE_MAX);
+  options.poison_freed_memory = request.flag();
+  if (reader == nullptr) return options;
+
+  options.external_data = [reader](const std::string& location, uint64_t offset,
+                                   std::span<std::byte> destination) {
+    if (!reader->read(reader->user, location.data(), location.size(), offset, destination.data(),
+                      destination.size())) {
+      fail(ErrorCode::kIoError, "cannot read the external data '", location, "'");
+    }
+  };
+  return options;
+}
+
+void write_infos(const std::vector<ValueInfo>& infos, MessageWriter& reply) {
+  reply.integer(infos.size());
+  for (const ValueInfo& info : infos) {
+    reply.text(info.name);
+    reply.integer(info.type.kind);
+    reply.integer(info.type.optional);
+    reply.integer(info.type.element);
+    reply.integer(info.type.key);
+    reply.integer(info.shape ? info.shape->size() : 0);
+    if (!info.shape) continue;
+    for (const Dimension& dimension : *info.shape) {
+      reply.integer(dimension.size);
+      reply.text(dimension.name);
+    }
+  }
+}
+
+void write_report(const SessionReport& report, MessageWriter& reply) {
+  reply.text(report.provider);
+  reply.texts(report.skipped_providers);
+  reply.text(report.instruction_set);
+  reply.integer(report.threads);
+  reply.integer(report.passes.size());
+  for (const PassReport& pass : report.passes) {
+    reply.text(pass.pass);
+    reply.integer(pass.rewrites);
+  }
+  reply.integer(report.placement.size());
+  for (const NodePlacement& node : report.placement) {
+    reply.text(node.op_type);
+    reply.text(node.name);
+    reply.text(node.provider);
+    reply.integer(node.computes_floats);
+  }
+}
+
+// The model is the file at a path, or the next buffer if the path is empty.
+void load(isonnx_context& context, const SessionOptions& options, MessageReader& request,
+          MessageWriter& reply) {
+  const std::string path = request.text();
+  const Session& session =
+      context.session.emplace(path.empty() ? Session::from_bytes(request.buffer(), options)
+                                           : Session::from_file(path, options));
+  write_infos(session.inputs(), reply);
+  write_infos(session.outputs(), reply);
+  write_report(session.report(), reply);
+}
+
+void run(const isonnx_context& context, MessageReader& request, MessageWriter& reply) {
+  if (!context.session) fail(ErrorCode::kInvalidArgument, "no model is loaded");
+  std::vector<NodeTime> profile;
+  RunOptions options;
+  options.outputs = request.texts();
+  options.abort = &context.aborted;
+  if (request.flag()) options.profile = &profile;
+
+  reply.named_values(context.session->run(request.named_values(), options));
+  reply.integer(profile.size());
+  for (const NodeTime& node : profile) {
+    reply.text(node.op_type);
+    reply.text(node.name);
+    reply.shape(node.output_shape);
+    reply.real(node.seconds);
+  }
+}
+
+void optimize(const SessionOptions& options, MessageReader& request, MessageWriter& reply) {
+  const auto bytes =
+      std::make_shared<std::vector<std::byte>>(optimize_model(request.buffer(), options));
+  reply.buffer({bytes, bytes->data()}, bytes->size());
+}
+
+// Throws only Error.
+void serve(isonnx_context& context, const isonnx_message& message, const isonnx_reader* reader,
+           MessageWriter& reply) try {
+  MessageReader request(message);
+  reply.text("");
+  reply.text("");
+  switch (const int64_t command = request.integer()) {
+    case ISONNX_LOAD: return load(context, read_options(request, reader), request, reply);
+    case ISONNX_RUN: return run(context, request, reply);
+    case ISONNX_UNLOAD: return context.session.reset();
+    case ISONNX_OPTIMIZE: return optimize(read_options(request, reader), request, reply);
+    case ISONNX_FINGERPRINT: return reply.text(fingerprint(request.named_values()));
+    case ISONNX_INSTRUCTION_SETS: return reply.texts(instruction_sets());
+    default: fail(ErrorCode::kInvalidArgument, "there is no command ", command);
+  }
+} catch (const Error&) {
+  throw;
+} catch (...) {
+  rethrow_at("call");
+}
+
+}  // namespace
+}  // namespace isonnx
+
+isonnx_context* isonnx_context_new() { return new (std::nothrow) isonnx_context; }
+
+void isonnx_context_free(isonnx_context* context) { delete context; }
+
+void isonnx_set_aborted(isonnx_context* context, bool aborted) { context->aborted = aborted; }
+
+const isonnx_message* isonnx_call(isonnx_context* context, const isonnx_message* request,
+                                  const isonnx_reader* reader) try {
+  auto reply = std::make_unique<isonnx::MessageWriter>();
+  try {
+    isonnx::serve(*context, *request, reader, *reply);
+  } catch (const isonnx::Error& error) {
+    *reply = {};
+    reply->text(name_of(error.code()));
+    reply->text(error.cause());
+  }
+  reply->finish();
+  return reply.release();
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+
+void isonnx_reply_free(const isonnx_message* reply) {
+  delete static_cast<const isonnx::MessageWriter*>(reply);
+}

@@ -1,0 +1,29 @@
+// The entry point for browsers. Its declarations serve Node's entry points too.
+import type { InferenceSession as Common } from 'onnxruntime-common';
+import { type Api, apiFor } from './api.js';
+import type * as metadata from './metadata.js';
+import type * as options from './options.js';
+import type { Fetches, Session, Tensors } from './session.js';
+import type { NamedValues } from './values.js';
+import { wasmEngine } from './wasm/engine.js';
+import { webPlatform } from './web/platform.js';
+
+export * from './common.js';
+
+const api: Api = apiFor(wasmEngine(webPlatform));
+
+export const { fingerprint, optimizeModel, runtimeInfo } = api;
+export const InferenceSession = api.InferenceSession;
+export type InferenceSession = Session;
+
+export declare namespace InferenceSession {
+  type SessionOptions = options.SessionOptions;
+  type RunOptions = options.RunOptions;
+  type ValueMetadata = metadata.ValueMetadata;
+  type TensorValueMetadata = Common.TensorValueMetadata;
+  type ExecutionProviderConfig = Common.ExecutionProviderConfig;
+  type OnnxValueMapType = Tensors;
+  type FeedsType = NamedValues;
+  type FetchesType = Fetches;
+  type ReturnType = Tensors;
+}

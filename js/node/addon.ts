@@ -1,0 +1,80 @@
+import { join } from 'node:path';
+import { type Context, type Engine, type ReadData, outOfMemory } from '../engine.js';
+import { wrapError } from '../errors.js';
+import { LocalHost } from '../local-host.js';
+import { type Message, Writer } from '../message.js';
+
+type Reply = ArrayBuffer[] | null;
+
+/** native/addon.cpp */
+interface Addon {
+  newContext(): object;
+  call(context: object, request: Message, read: ReadData): Reply;
+  callInBackground(context: object, request: Message): Promise<Reply>;
+  setAborted(context: object, aborted: boolean): void;
+}
+
+function toMessage(reply: Reply): Message {
+  if (!reply) throw outOfMemory();
+  return reply.map((buffer) => new Uint8Array(buffer));
+}
+
+const readNothing: ReadData = () => false;
+
+/** The addon itself throws only when it cannot allocate. */
+function failToCopy(cause: unknown): never {
+  throw wrapError('OUT_OF_MEMORY', 'cannot copy the call or its result', cause);
+}
+
+class NativeContext implements Context {
+  private readonly handle: object;
+
+  constructor(private readonly addon: Addon) {
+    this.handle = addon.newContext();
+  }
+
+  call(request: Message, read = readNothing): Message {
+    try {
+      return toMessage(this.addon.call(this.handle, request, read));
+    } catch (error) {
+      return failToCopy(error);
+    }
+  }
+
+  async callInBackground(request: Message): Promise<Message> {
+    try {
+      return toMessage(await this.addon.callInBackground(this.handle, request));
+    } catch (error) {
+      return failToCopy(error);
+    }
+  }
+
+  setAborted(aborted: boolean): void {
+    this.addon.setAborted(this.handle, aborted);
+  }
+
+  /** The garbage collector frees the empty context. */
+  free(): void {
+    this.call(new Writer('unload').finish());
+  }
+}
+
+function loadAddon(): Addon {
+  const platform = `${process.platform}-${process.arch}`;
+  try {
+    return require(join(__dirname, `isonnx-${platform}.node`)) as Addon;
+  } catch (error) {
+    throw wrapError('UNSUPPORTED', `no addon loads on ${platform}; use 'isonnx/wasm'`, error);
+  }
+}
+
+export async function nativeEngine(): Promise<Engine> {
+  const addon = loadAddon();
+  const engine: Engine = {
+    target: 'native',
+    hasThreads: true,
+    newContext: () => new NativeContext(addon),
+    open: (request, data) => LocalHost.open(engine, request, data),
+  };
+  return engine;
+}

@@ -1,0 +1,59 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, isAbsolute, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { wrapError } from '../errors.js';
+import type { Files } from '../sources.js';
+
+const maxReadBytes = 1 << 30;
+
+export const nodeFiles: Files = {
+  pathOf(address) {
+    if (/^(https?|data|blob):/i.test(address)) return undefined;
+    return address.startsWith('file://') ? fileURLToPath(address) : address;
+  },
+
+  beside(modelPath, location) {
+    if (isAbsolute(location) || location.split(/[/\\]/).includes('..')) {
+      throw wrapError(
+        'INVALID_MODEL',
+        `external data '${location}'`,
+        "it is outside the model's folder",
+      );
+    }
+    return join(dirname(modelPath), location);
+  },
+
+  async read(path) {
+    try {
+      return await readFile(path);
+    } catch (error) {
+      throw wrapError('IO_ERROR', `cannot read '${path}'`, error);
+    }
+  },
+
+  readPart(path, offset, destination) {
+    const file = openSync(path, 'r');
+    try {
+      for (let done = 0; done < destination.length;) {
+        const wanted = Math.min(destination.length - done, maxReadBytes);
+        const got = readSync(file, destination, done, wanted, offset + done);
+        if (got === 0) throw new Error(`'${path}' ends before byte ${offset + destination.length}`);
+        done += got;
+      }
+    } finally {
+      closeSync(file);
+    }
+  },
+
+  async replace(path, bytes) {
+    const draft = `${path}.${crypto.randomUUID()}.tmp`;
+    try {
+      await writeFile(draft, bytes, { flush: true });
+      await rename(draft, path);
+    } catch (error) {
+      await rm(draft, { force: true }).catch(() => undefined);
+      throw wrapError('IO_ERROR', `cannot write '${path}'`, error);
+    }
+  },
+};

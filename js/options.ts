@@ -1,0 +1,133 @@
+import type { InferenceSession as Common } from 'onnxruntime-common';
+import type { Engine } from './engine.js';
+import { env } from './env.js';
+import { IsonnxError, show } from './errors.js';
+import type { Writer } from './message.js';
+
+export interface Progress {
+  readonly url: string;
+  readonly loaded: number;
+  /** Undefined if the server does not tell. */
+  readonly total: number | undefined;
+}
+
+export type RunOn = 'auto' | 'caller' | 'background';
+
+/** Only `numerics` and `seed` can change a result. */
+export interface SessionOptions extends Common.SessionOptions {
+  /** How dot products accumulate. Each profile gives one result on every target. */
+  numerics?: 'fused' | 'unfused';
+  /** For random operators that have no seed of their own. */
+  seed?: number | bigint;
+  /** Optimizer passes to leave out, as `report.passes` names them. */
+  disabledPasses?: readonly string[];
+  /** One of `runtimeInfo().instructionSets`. By default, the fastest. */
+  instructionSet?: 'avx512' | 'avx2' | 'scalar' | 'wasm-relaxed' | 'wasm';
+  /** For the intermediate values of one run, in bytes. */
+  memoryLimit?: number;
+  /** Overwrites intermediate values when they die, to expose misuse. */
+  poisonFreedMemory?: boolean;
+  /** 'auto' does short runs on the calling thread, and all others in the background. */
+  runOn?: RunOn;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+export interface NodeTime {
+  readonly opType: string;
+  readonly name: string;
+  readonly outputShape: readonly number[];
+  readonly seconds: number;
+}
+
+export interface RunOptions extends Common.RunOptions {
+  signal?: AbortSignal;
+  /** Receives a row for each node that ran. */
+  onProfile?: (rows: NodeTime[]) => void;
+}
+
+const maxThreads = 256;
+// Code that was written for a browser's accelerators gets the CPU kernels, with the same results.
+const cpuProviders = ['cpu', 'wasm', 'xnnpack', 'webgl', 'webgpu', 'webnn'];
+
+export function invalidArgument(name: string, expected: string, value: unknown): IsonnxError {
+  return new IsonnxError('INVALID_ARGUMENT', `${name} must be ${expected}, not ${show(value)}`);
+}
+
+/** The first choice is the default. */
+function choice<T extends string>(name: string, value: T | undefined, choices: readonly T[]): T {
+  if (value === undefined) return choices[0];
+  if (!choices.includes(value)) throw invalidArgument(name, `one of ${show(choices)}`, value);
+  return value;
+}
+
+function whole(name: string, value: number, max = Number.MAX_SAFE_INTEGER): number {
+  if (Number.isInteger(value) && value >= 0 && value <= max) return value;
+  throw invalidArgument(name, `an integer from 0 to ${max}`, value);
+}
+
+export function strings(name: string, value: unknown): readonly string[] {
+  if (Array.isArray(value) && value.every((item) => typeof item === 'string')) return value;
+  throw invalidArgument(name, 'an array of strings', value);
+}
+
+export function runOnOf(options: SessionOptions): RunOn {
+  return choice('runOn', options.runOn, ['auto', 'caller', 'background']);
+}
+
+/** The providers that the core knows, and a note on each other one that comes before the CPU. */
+export function providersOf(options: SessionOptions): { known: string[]; skipped: string[] } {
+  const given = options.executionProviders ?? [];
+  if (!Array.isArray(given)) throw invalidArgument('executionProviders', 'an array', given);
+  const names = given.map((provider: string | { name: string }) =>
+    typeof provider === 'string' ? provider : provider?.name,
+  );
+  const known: string[] = [];
+  const skipped: string[] = [];
+  for (const name of names.length > 0 ? strings('executionProviders', names) : ['cpu']) {
+    if (cpuProviders.includes(name)) return { known: [...known, 'cpu'], skipped };
+    if (name === 'cuda') known.push(name);
+    else skipped.push(`${name}: isonnx has only the providers cpu and cuda`);
+  }
+  if (known.length === 0) throw new IsonnxError('DEVICE_UNAVAILABLE', skipped.join('; '));
+  return { known, skipped };
+}
+
+function seedOf({ seed = 0 }: SessionOptions): bigint {
+  if (typeof seed !== 'bigint') return BigInt(whole('seed', seed));
+  if (BigInt.asUintN(64, seed) !== seed) throw invalidArgument('seed', 'from 0 to 2^64 - 1', seed);
+  return seed;
+}
+
+function threadsOf(options: SessionOptions, engine: Engine): number {
+  const asked =
+    whole('intraOpNumThreads', options.intraOpNumThreads ?? 0, maxThreads) ||
+    (engine.target === 'wasm'
+      ? whole('env.wasm.numThreads', env.wasm.numThreads ?? 0, maxThreads)
+      : 0);
+  return engine.hasThreads ? asked : 1;
+}
+
+/** The counterpart of read_options() in core/api/commands.cpp. */
+export function writeOptions(writer: Writer, options: SessionOptions, engine: Engine): Writer {
+  const levels = ['all', 'disabled', 'basic', 'extended', 'layout'] as const;
+  const { instructionSet = '', memoryLimit = Infinity } = options;
+  if (typeof instructionSet !== 'string') {
+    throw invalidArgument('instructionSet', 'a string', instructionSet);
+  }
+  const seed = seedOf(options);
+  return writer
+    .number(choice('numerics', options.numerics, ['fused', 'unfused']) === 'unfused')
+    .number(Number(seed >> 32n))
+    .number(Number(BigInt.asUintN(32, seed)))
+    .number(choice('graphOptimizationLevel', options.graphOptimizationLevel, levels) !== 'disabled')
+    .texts(strings('disabledPasses', options.disabledPasses ?? []))
+    .number(threadsOf(options, engine))
+    .texts(providersOf(options).known)
+    .text(instructionSet)
+    .list(Object.entries(options.freeDimensionOverrides ?? {}), ([name, size]) =>
+      writer.text(name).number(whole(`freeDimensionOverrides.${name}`, size)),
+    )
+    .number(memoryLimit === Infinity ? -1 : whole('memoryLimit', memoryLimit))
+    .number(Boolean(options.poisonFreedMemory));
+}

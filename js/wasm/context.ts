@@ -1,0 +1,107 @@
+// The C API over a module's memory.
+import { type Context, type ReadData, outOfMemory } from '../engine.js';
+import { type IsonnxError, wrapError } from '../errors.js';
+import type { Message } from '../message.js';
+import type { Instance } from './instance.js';
+
+/** Makes the call on another thread, and gives the reply's address. Undefined if there is none. */
+export type CallElsewhere = (context: number, request: number) => Promise<number | undefined>;
+
+const alignment = 64;
+const aligned = (size: number): number => Math.ceil(size / alignment) * alignment;
+
+/** The first thread's instance. After a trap, nothing in its memory can be trusted. */
+export class Runtime {
+  trap: IsonnxError | undefined;
+
+  constructor(
+    readonly instance: Instance,
+    readonly callElsewhere?: CallElsewhere,
+  ) {}
+
+  crash(cause: unknown): IsonnxError {
+    const place = 'the WebAssembly module has stopped, and its models must be loaded again';
+    return (this.trap ??= wrapError('INTERNAL', place, cause));
+  }
+
+  /** Lays out an isonnx_message, its table of buffers and their bytes in one allocation. */
+  store(message: Message): number {
+    if (this.trap) throw this.trap;
+    const { heap, exports } = this.instance;
+    const tableSize = aligned(8 + 8 * message.length);
+    const size = message.reduce((sum, buffer) => sum + aligned(buffer.length), tableSize);
+    const address = size < 2 ** 32 ? exports.aligned_alloc(alignment, size) >>> 0 : 0;
+    if (address === 0) throw outOfMemory();
+    heap.setWord(address, address + 8);
+    heap.setWord(address + 4, message.length);
+    let next = address + tableSize;
+    message.forEach((buffer, index) => {
+      heap.setWord(address + 8 + 8 * index, next);
+      heap.setWord(address + 12 + 8 * index, buffer.length);
+      if (buffer.length > 0) heap.bytes(next, buffer.length).set(buffer);
+      next += aligned(buffer.length);
+    });
+    return address;
+  }
+
+  /** Copies the reply out, and frees both messages. */
+  finish(request: number, reply: number): Message {
+    const { heap, exports } = this.instance;
+    exports.free(request);
+    if (reply === 0) throw outOfMemory();
+    try {
+      const buffers = [];
+      const table = heap.word(reply);
+      for (let entry = table; entry < table + 8 * heap.word(reply + 4); entry += 8) {
+        buffers.push(heap.bytes(heap.word(entry), heap.word(entry + 4)).slice());
+      }
+      return buffers;
+    } catch (error) {
+      throw wrapError('OUT_OF_MEMORY', 'cannot copy the result', error);
+    } finally {
+      exports.isonnx_reply_free(reply);
+    }
+  }
+}
+
+export class WasmContext implements Context {
+  private readonly address: number;
+
+  constructor(private readonly runtime: Runtime) {
+    if (runtime.trap) throw runtime.trap;
+    this.address = runtime.instance.exports.isonnx_context_new();
+    if (this.address === 0) throw outOfMemory();
+  }
+
+  call(message: Message, read?: ReadData): Message {
+    const request = this.runtime.store(message);
+    return this.runtime.finish(request, this.callHere(request, read));
+  }
+
+  async callInBackground(message: Message): Promise<Message> {
+    const { runtime } = this;
+    const request = runtime.store(message);
+    const reply = await runtime.callElsewhere?.(this.address, request);
+    return runtime.finish(request, reply ?? this.callHere(request));
+  }
+
+  setAborted(aborted: boolean): void {
+    this.runtime.instance.exports.isonnx_set_aborted(this.address, Number(aborted));
+  }
+
+  free(): void {
+    if (!this.runtime.trap) this.runtime.instance.exports.isonnx_context_free(this.address);
+  }
+
+  private callHere(request: number, read?: ReadData): number {
+    const { instance } = this.runtime;
+    instance.read = read;
+    try {
+      return instance.exports.isonnx_call_with_reader(this.address, request);
+    } catch (error) {
+      throw this.runtime.crash(error);
+    } finally {
+      instance.read = undefined;
+    }
+  }
+}

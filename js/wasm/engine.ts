@@ -1,0 +1,81 @@
+import type { Engine, Host } from '../engine.js';
+import { env } from '../env.js';
+import { wrapError } from '../errors.js';
+import { LocalHost } from '../local-host.js';
+import { Runtime, WasmContext } from './context.js';
+import { newMemory } from './heap.js';
+import { Instance } from './instance.js';
+import { type StartWorker, WorkerLost } from './remote.js';
+import { Threads } from './threads.js';
+import { type Layout, adapt, hasRelaxedSimd } from './variants.js';
+import { WorkerHost } from './worker-host.js';
+
+declare const WASM_LAYOUT: Layout;
+
+export interface Platform {
+  /** A new copy of isonnx.wasm. */
+  binary(): Promise<Uint8Array<ArrayBuffer>>;
+  /** Undefined where there are no workers, as in a service worker. */
+  readonly startWorker: StartWorker | undefined;
+  readonly canShareMemory: boolean;
+  /** Whether this is a page's own thread. */
+  readonly isPage: boolean;
+  readonly cores: number;
+}
+
+interface Started {
+  readonly engine: Engine;
+  readonly runtime: Runtime;
+}
+
+async function compile(platform: Platform, threads: boolean): Promise<WebAssembly.Module> {
+  const binary = await platform.binary();
+  adapt(binary, WASM_LAYOUT, { threads, relaxed: hasRelaxedSimd() });
+  return WebAssembly.compile(binary);
+}
+
+async function start(platform: Platform): Promise<Started> {
+  const { startWorker, canShareMemory, isPage, cores } = platform;
+  const given = env.wasm.module;
+  const hasThreads = !given && canShareMemory && startWorker !== undefined;
+  const module = given ?? (await compile(platform, hasThreads));
+  const process = { module, memory: newMemory(hasThreads), cores };
+  const threads = hasThreads ? new Threads(process, startWorker) : undefined;
+  const runtime = threads?.runtime ?? new Runtime(new Instance(process, () => false));
+  await runtime.instance.initialize();
+
+  const engine: Engine = {
+    target: 'wasm',
+    hasThreads,
+    newContext: () => new WasmContext(runtime),
+    async open(request, data): Promise<Host> {
+      threads?.prepare();
+      try {
+        if (!threads && isPage && startWorker) {
+          return await WorkerHost.open({ engine, module, startWorker }, request, data);
+        }
+      } catch (error) {
+        // A content security policy may forbid workers.
+        if (!(error instanceof WorkerLost)) throw error;
+      }
+      return LocalHost.open(engine, request, data);
+    },
+  };
+  return { engine, runtime };
+}
+
+/** The module starts on first use, and again after it has failed to start or has trapped. */
+export function wasmEngine(platform: Platform): () => Promise<Engine> {
+  let starting: Promise<Started> | undefined;
+  let started: Started | undefined;
+  return async () => {
+    if (started?.runtime.trap) starting = started = undefined;
+    try {
+      started = await (starting ??= start(platform));
+      return started.engine;
+    } catch (error) {
+      starting = undefined;
+      throw wrapError('UNSUPPORTED', 'cannot start the WebAssembly module', error);
+    }
+  };
+}

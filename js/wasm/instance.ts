@@ -1,0 +1,137 @@
+// One thread's instance of the module, and the imports that Emscripten's C library expects. The
+// JavaScript that Emscripten generates needs a file of its own, which not every bundler copies.
+import type { ReadData } from '../engine.js';
+import { decodeText } from '../message.js';
+import { Heap } from './heap.js';
+
+export interface Exports {
+  isonnx_context_new(): number;
+  isonnx_context_free(context: number): void;
+  isonnx_set_aborted(context: number, aborted: number): void;
+  isonnx_call_with_reader(context: number, request: number): number;
+  isonnx_reply_free(reply: number): void;
+  aligned_alloc(alignment: number, size: number): number;
+  free(address: number): void;
+  pthread_create(result: number, attributes: number, routine: number, argument: number): number;
+  __wasm_call_ctors(): void;
+  __indirect_function_table: WebAssembly.Table;
+  _emscripten_thread_init(
+    thread: number,
+    isMain: number,
+    isRuntime: number,
+    canBlock: number,
+    defaultStackSize: number,
+    isProfiled: number,
+  ): void;
+  _emscripten_tls_init(): void;
+  _emscripten_stack_restore(top: number): void;
+  emscripten_stack_set_limits(top: number, bottom: number): void;
+}
+
+/** What pthread_create has prepared for a worker. */
+export interface ThreadStart {
+  readonly thread: number;
+  readonly routine: number;
+  readonly argument: number;
+}
+
+export interface Process {
+  readonly module: WebAssembly.Module;
+  readonly memory: WebAssembly.Memory;
+  readonly cores: number;
+}
+
+const threadStackSize = 2 << 20;
+// Offsets in Emscripten's struct pthread.
+const [stackField, stackSizeField] = [52, 56];
+const errno = { again: 6, notImplemented: 52 };
+
+/** Files do not exist here. Any other import that is left out is one that no call should reach. */
+function missingImport({ module, name }: WebAssembly.ModuleImportDescriptor): () => number {
+  if (name.startsWith('__syscall_')) return () => -errno.notImplemented;
+  if (module.startsWith('wasi')) return () => errno.notImplemented;
+  return () => {
+    throw new Error(`the module called ${name}`);
+  };
+}
+
+export class Instance {
+  readonly heap: Heap;
+  exports!: Exports;
+  /** Serves the call in progress. */
+  read: ReadData | undefined;
+
+  /** `spawn` tells whether it started a worker. */
+  constructor(
+    private readonly process: Process,
+    private readonly spawn: (start: ThreadStart) => boolean,
+  ) {
+    this.heap = new Heap(process.memory);
+  }
+
+  /** Starts the module's first thread, or with `start`, another one. */
+  async initialize(start?: ThreadStart): Promise<this> {
+    const { exports } = await WebAssembly.instantiate(this.process.module, this.imports());
+    this.exports = exports as unknown as Exports;
+    if (start) this.enter(start);
+    else this.exports.__wasm_call_ctors();
+    return this;
+  }
+
+  private enter({ thread }: ThreadStart): void {
+    const top = this.heap.word(thread + stackField);
+    this.exports.emscripten_stack_set_limits(top, top - this.heap.word(thread + stackSizeField));
+    this.exports._emscripten_stack_restore(top);
+    this.exports._emscripten_thread_init(thread, 0, 0, 1, 0, 0);
+    this.exports._emscripten_tls_init();
+  }
+
+  private imports(): WebAssembly.Imports {
+    const { heap } = this;
+    const { module, memory, cores } = this.process;
+    const origin = performance.timeOrigin ?? 0;
+    const now = (): number => origin + performance.now();
+    const ignore = (): number => 0;
+    const provided: WebAssembly.ModuleImports = {
+      memory,
+      read: (location: number, locationSize: number, offset: number, to: number, size: number) => {
+        const name = decodeText(heap.bytes(location, locationSize).slice());
+        return this.read?.(name, offset, heap.bytes(to, size >>> 0)) ?? false;
+      },
+      emscripten_resize_heap: (size: number) => heap.growTo(size >>> 0),
+      emscripten_num_logical_cores: () => cores,
+      emscripten_get_now: now,
+      emscripten_date_now: Date.now,
+      clock_time_get: (_clock: number, _precision: bigint, result: number) => {
+        const nanoseconds = performance.now() * 1e6;
+        heap.setWord(result, nanoseconds % 2 ** 32);
+        heap.setWord(result + 4, nanoseconds / 2 ** 32);
+        return 0;
+      },
+      environ_sizes_get: (count: number, size: number) => {
+        heap.setWord(count, 0);
+        heap.setWord(size, 0);
+        return 0;
+      },
+      environ_get: ignore,
+      // A page's thread may not block, so the first thread always spins instead.
+      _emscripten_init_main_thread_js: (thread: number) => {
+        this.exports._emscripten_thread_init(thread, 1, 1, 0, threadStackSize, 0);
+        this.exports._emscripten_tls_init();
+      },
+      __pthread_create_js: (
+        thread: number,
+        _settings: number,
+        routine: number,
+        argument: number,
+      ) => (this.spawn({ thread, routine, argument }) ? 0 : errno.again),
+      _emscripten_thread_mailbox_await: ignore,
+      emscripten_check_blocking_allowed: ignore,
+    };
+    const imports: WebAssembly.Imports = {};
+    for (const item of WebAssembly.Module.imports(module)) {
+      (imports[item.module] ??= {})[item.name] = provided[item.name] ?? missingImport(item);
+    }
+    return imports;
+  }
+}

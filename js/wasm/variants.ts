@@ -1,0 +1,39 @@
+// One binary serves every engine. An engine refuses a whole module for a feature that it lacks, so
+// a few bytes are changed before compiling. No instruction that computes a result is touched.
+
+/** Where those bytes are. tools/lib/wasm.mjs finds them. */
+export interface Layout {
+  /** The flags of the imported memory. */
+  readonly memoryFlags: number;
+  readonly initialPages: number;
+  /** Each relaxed SIMD instruction's offset and number of operands. */
+  readonly relaxed: readonly (readonly [offset: number, operands: number])[];
+}
+
+export interface Features {
+  readonly threads: boolean;
+  readonly relaxed: boolean;
+}
+
+const [nop, drop] = [0x01, 0x1a];
+const [hasMaximum, isShared] = [0x01, 0x02];
+
+/** Changes `binary` in place. It cannot get back the relaxed instructions that it has lost. */
+export function adapt(binary: Uint8Array, layout: Layout, { threads, relaxed }: Features): void {
+  // Atomic instructions also work on memory that is not shared.
+  binary[layout.memoryFlags] = hasMaximum | (threads ? isShared : 0);
+  if (relaxed) return;
+  // Each now yields its first operand. So the core's probe finds no fused multiply-add, and the
+  // kernels that hold the other ones are never called.
+  for (const [offset, operands] of layout.relaxed) {
+    binary.fill(nop, offset, offset + 3).fill(drop, offset, offset + operands - 1);
+  }
+}
+
+export function hasRelaxedSimd(): boolean {
+  // (module (func (param v128) (result v128) (i32x4.relaxed_trunc_f32x4_s (local.get 0))))
+  const header = [0, 97, 115, 109, 1, 0, 0, 0];
+  const declarations = [1, 6, 1, 96, 1, 123, 1, 123, 3, 2, 1, 0];
+  const code = [10, 9, 1, 7, 0, 32, 0, 253, 129, 2, 11];
+  return WebAssembly.validate(Uint8Array.from([...header, ...declarations, ...code]));
+}

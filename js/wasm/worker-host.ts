@@ -1,0 +1,100 @@
+// A page without cross-origin isolation cannot share memory, so there each model gets a worker with
+// an instance of its own. A small model whose runs prove short gets a second copy on the page.
+import { watchAbort } from '../abort.js';
+import type { Context, Engine, Host } from '../engine.js';
+import { LocalHost } from '../local-host.js';
+import { type Message, Reader, copyMessage } from '../message.js';
+import { type Description, drawsRandomNumbers, readDescription } from '../metadata.js';
+import { ExternalData } from '../sources.js';
+import { Remote, type StartWorker, type StoredModel } from './remote.js';
+
+const maxCopiedBytes = 16 << 20;
+// Nothing can interrupt a busy worker. If an aborted run lasts this much longer, its worker is
+// ended, and the next run loads the model anew.
+const graceMilliseconds = 1000;
+
+export interface WorkerSite {
+  readonly engine: Engine;
+  readonly module: WebAssembly.Module;
+  readonly startWorker: StartWorker;
+}
+
+const toBlob = (bytes: unknown): Blob => new Blob([bytes as Uint8Array<ArrayBuffer>]);
+const toBytes = async (blob: Blob): Promise<Uint8Array> => new Uint8Array(await blob.arrayBuffer());
+
+export class WorkerHost implements Host {
+  description!: Description;
+  local: Context | undefined;
+  private remote!: Remote;
+  private mayCopy = false;
+  private isReleased = false;
+
+  private constructor(
+    private readonly site: WorkerSite,
+    private readonly model: StoredModel,
+  ) {}
+
+  static async open(site: WorkerSite, request: Message, data: ExternalData): Promise<WorkerHost> {
+    const files = [...data.given].map(([name, bytes]) => [name, toBlob(bytes)] as const);
+    const host = new WorkerHost(site, { request: request.map(toBlob), files });
+    await host.load();
+    const blobs = [...host.model.request, ...files.map(([, blob]) => blob)];
+    const size = blobs.reduce((sum, blob) => sum + blob.size, 0);
+    host.mayCopy = size <= maxCopiedBytes && !drawsRandomNumbers(host.description);
+    return host;
+  }
+
+  async runInBackground(request: Message, signal: AbortSignal | undefined): Promise<Message> {
+    const copy = copyMessage(request);
+    if (this.remote.isLost) await this.load();
+    const { remote } = this;
+    const transfer = copy.map(({ buffer }) => buffer);
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    try {
+      return await watchAbort(
+        remote.ask<Message>({ kind: 'run', request: copy }, transfer),
+        signal,
+        () => {
+          timer = setTimeout(() => remote.terminate(), graceMilliseconds);
+        },
+      );
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  wantLocal(): void {
+    // Without the copy, runs simply stay in the worker.
+    if (this.mayCopy) this.copyToPage().catch(() => undefined);
+    this.mayCopy = false;
+  }
+
+  release(): void {
+    this.isReleased = true;
+    this.remote.terminate();
+    this.local?.free();
+  }
+
+  private async load(): Promise<void> {
+    const { module, startWorker } = this.site;
+    this.remote = new Remote(startWorker);
+    try {
+      const reply = await this.remote.ask<Message>({ kind: 'load', module, model: this.model });
+      this.description = readDescription(new Reader(reply));
+    } catch (error) {
+      this.remote.terminate();
+      throw error;
+    }
+  }
+
+  private async copyToPage(): Promise<void> {
+    const request = await Promise.all(this.model.request.map(toBytes));
+    const files = this.model.files.map(
+      async ([name, blob]) => [name, await toBytes(blob)] as const,
+    );
+    const data = new ExternalData(new Map(await Promise.all(files)));
+    const copy = await LocalHost.open(this.site.engine, request, data);
+    if (this.isReleased) copy.release();
+    else this.local = copy.local;
+  }
+}

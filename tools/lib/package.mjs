@@ -1,0 +1,50 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { dist, writeDeclarations, writeNodeBundles, writeWebBundle } from './bundle.mjs';
+import { root } from './cache.mjs';
+import { build } from './cmake.mjs';
+import { tool } from './environments.mjs';
+import { ensurePackages } from './npm.mjs';
+import { run } from './process.mjs';
+import { finishModule } from './wasm.mjs';
+
+const layoutFile = join(root, 'build/wasm/layout.json');
+
+/** @param {'native' | 'cuda'} configuration */
+async function makeAddon(configuration) {
+  const folder = await build(configuration, ['isonnx_addon']);
+  const draft = join(folder, 'stripped.node');
+  run(tool('x86_64-conda-linux-gnu-strip'), [
+    '--strip-debug',
+    '-o',
+    draft,
+    join(folder, 'isonnx.node'),
+  ]);
+  // Writing into the old file would crash a process that has it loaded.
+  renameSync(draft, join(dist, `isonnx-${process.platform}-${process.arch}.node`));
+}
+
+/** @param {boolean} quick */
+async function makeModule(quick) {
+  const folder = await build('wasm', ['isonnx_wasm']);
+  const { binary, layout } = await finishModule(join(folder, 'isonnx_wasm.wasm'), quick);
+  await writeWebBundle(binary, layout);
+  writeFileSync(layoutFile, JSON.stringify(layout));
+}
+
+/**
+ * Builds dist/.
+ * @param {string[]} [targets] 'wasm', and 'native' or 'cuda'. What is left out stays as it was.
+ * @param {boolean} [quick] skips wasm-opt and the type declarations
+ */
+export async function makePackage(targets = ['native', 'wasm'], quick = false) {
+  await ensurePackages();
+  mkdirSync(dist, { recursive: true });
+  for (const target of targets) {
+    if (target === 'wasm') await makeModule(quick);
+    else if (target === 'native' || target === 'cuda') await makeAddon(target);
+    else throw new Error(`unknown target '${target}'; choose from native, cuda, wasm`);
+  }
+  writeNodeBundles(existsSync(layoutFile) ? JSON.parse(readFileSync(layoutFile, 'utf8')) : null);
+  if (!quick) writeDeclarations();
+}

@@ -1,0 +1,82 @@
+// Finishes the linked WebAssembly module.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { cache, ensure, recipeOf, sha256 } from './cache.mjs';
+import { tool } from './environments.mjs';
+import { run } from './process.mjs';
+
+/** @typedef {import('../../js/wasm/variants.js').Layout} Layout */
+
+// Safari 16.4 has all of these but the last.
+const features = [
+  'threads',
+  'bulk-memory',
+  'exception-handling',
+  'mutable-globals',
+  'nontrapping-float-to-int',
+  'sign-ext',
+  'multivalue',
+  'reference-types',
+  'simd',
+  'relaxed-simd',
+].map((name) => `--enable-${name}`);
+
+/** @type {[RegExp, number][]} */
+const relaxedOperands = [
+  [/madd|laneselect|_add_/, 3],
+  [/swizzle|min|max|q15mulr|dot/, 2],
+  [/trunc/, 1],
+];
+
+/**
+ * @param {string} path
+ * @returns {[number, number][]}
+ */
+function findRelaxedInstructions(path) {
+  const listing = execFileSync(tool('llvm-objdump'), ['-d', path], { maxBuffer: 2 ** 29 });
+  const lines = listing.toString('latin1').matchAll(/^ *(\w+): fd \w\w 02 +\t(\S*)/gm);
+  return [...lines].map(([, address, name]) => {
+    const operands = relaxedOperands.find(([pattern]) => pattern.test(name))?.[1];
+    if (!operands || !name.includes('relaxed')) throw new Error(`unknown instruction ${name}`);
+    return [parseInt(address, 16), operands];
+  });
+}
+
+/**
+ * @param {string} path
+ * @returns {Layout}
+ */
+function findLayout(path) {
+  const binary = readFileSync(path);
+  // The import's name, its kind, and the flags of a shared memory. Then come two LEB128 numbers.
+  const marker = Buffer.from('\x06memory\x02\x03');
+  const memoryFlags = binary.indexOf(marker) + marker.length - 1;
+  const initialPages = (binary[memoryFlags + 1] & 0x7f) | (binary[memoryFlags + 2] << 7);
+  const relaxed = findRelaxedInstructions(path);
+  if (!binary.includes(marker) || relaxed.some(([offset]) => binary[offset] !== 0xfd)) {
+    throw new Error(`${path} is not laid out as expected`);
+  }
+  return { memoryFlags, initialPages, relaxed };
+}
+
+/**
+ * Optimizes the module and finds what js/wasm/variants.ts changes. All clones share the result.
+ * @param {string} linked
+ * @param {boolean} quick leaves the module as it is, with its function names
+ * @returns {Promise<{binary: Buffer, layout: Layout}>}
+ */
+export async function finishModule(linked, quick) {
+  if (quick) return { binary: readFileSync(linked), layout: findLayout(linked) };
+  const recipe = sha256(readFileSync(linked)).slice(0, 16) + recipeOf('tools/lib/wasm.mjs');
+  const folder = join(cache, 'modules', recipe);
+  const [result, layoutFile] = [join(folder, 'isonnx.wasm'), join(folder, 'layout.json')];
+  await ensure(folder, recipe, () => {
+    console.error('Optimizing the WebAssembly module');
+    mkdirSync(folder, { recursive: true });
+    const passes = ['-O2', '--low-memory-unused', '--zero-filled-memory', '--strip-producers'];
+    run(join(cache, 'auxiliary/bin/wasm-opt'), [linked, '-o', result, ...passes, ...features]);
+    writeFileSync(layoutFile, JSON.stringify(findLayout(result)));
+  });
+  return { binary: readFileSync(result), layout: JSON.parse(readFileSync(layoutFile, 'utf8')) };
+}

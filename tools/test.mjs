@@ -1,0 +1,41 @@
+// `npm test`: builds everything, then runs GoogleTest on both targets and Jest.
+// Usage: npm test [-- native|wasm|lto|jest ...]
+import { join } from 'node:path';
+import { root } from './lib/cache.mjs';
+import { build, jobs } from './lib/cmake.mjs';
+import { ensureEnvironment, tool, toolchainVariables } from './lib/environments.mjs';
+import { ensurePackages } from './lib/npm.mjs';
+import { makePackage } from './lib/package.mjs';
+import { main, run, runSteps } from './lib/process.mjs';
+
+/** @param {string} configuration */
+async function googleTest(configuration) {
+  const folder = await build(configuration, []);
+  const args = ['--test-dir', folder, '--output-on-failure', '--no-tests=error', '-j', jobs];
+  run(tool('ctest'), args, { env: toolchainVariables() });
+}
+
+/** @type {Record<string, () => Promise<void>>} */
+const suites = {
+  native: () => googleTest('native'),
+  wasm: () => googleTest('wasm'),
+  // Link-time optimization has broken another runtime's isnan after a cast from "NaN".
+  async lto() {
+    const folder = await build('lto', ['test_models']);
+    run(join(folder, 'test_models'), ['--gtest_filter=*cast?string*'], { cwd: root });
+  },
+  async jest() {
+    await makePackage();
+    run('npm', ['run', '--silent', 'jest'], { cwd: root });
+  },
+};
+
+await main(async () => {
+  const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
+  const unknown = names.find((name) => !Object.hasOwn(suites, name));
+  if (unknown) throw new Error(`unknown suite '${unknown}'; choose from ${Object.keys(suites).join(', ')}`);
+  await ensureEnvironment('main');
+  await ensurePackages();
+  run(join(root, 'tests/data/prepare.sh'), []);
+  await runSteps(Object.fromEntries(names.map((name) => [name, suites[name]])));
+});
