@@ -1,0 +1,45 @@
+#include "isonnx/session.h"
+#include "kernels/dot/loops.h"
+
+namespace isonnx {
+inline namespace ISONNX_ISA {
+namespace {
+
+template <bool kFused>
+constexpr auto choose_multiply() {
+#ifdef ISONNX_ISA_WASM128
+  return kFused ? dot::multiply_in_float64 : dot::multiply<false>;
+#else
+  return dot::multiply<kFused>;
+#endif
+}
+
+template <bool kFused>
+constexpr DotKernels kKernels{.lanes = simd::kLanes,
+                              .panel_width = dot::kPanelWidth,
+                              .multiply = choose_multiply<kFused>(),
+                              .copy_matrix = dot::copy_matrix,
+                              .depthwise_tile = dot::depthwise_tile<kFused>,
+                              .depthwise_pixel = dot::depthwise_pixel<kFused>,
+                              .pack_bytes = dot::pack_bytes,
+                              .multiply_integers = dot::multiply_integers,
+                              .dequantize = dot::dequantize,
+                              .multiply_blocks = dot::multiply_blocks<kFused>};
+
+}  // namespace
+
+const DotKernels& dot_kernels(Numerics numerics) {
+  return numerics == Numerics::kFused ? kKernels<true> : kKernels<false>;
+}
+
+#ifdef ISONNX_ISA_WASM_RELAXED
+// The square of 1 + 2^-12 has a last bit that only a fused operation keeps.
+bool multiply_add_is_fused() {
+  const volatile float factor = 1 + 0x1p-12f;
+  const simd::Floats x = static_cast<float>(factor);
+  return simd::all(simd::fma(x, x, simd::Floats(-1 - 0x1p-11f)) == 0x1p-24f);
+}
+#endif
+
+}  // namespace ISONNX_ISA
+}  // namespace isonnx

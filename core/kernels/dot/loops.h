@@ -1,0 +1,88 @@
+#pragma once
+
+#include "kernels/dot/dot_kernels.h"
+#include "simd/simd.h"
+
+// Loops over registers must unroll, or their arrays would live in memory.
+#define ISONNX_UNROLL _Pragma("GCC unroll 32")
+
+// What the files of this folder share. `kFused` is the numerics profile.
+namespace isonnx {
+inline namespace ISONNX_ISA {
+namespace dot {
+
+using simd::Floats;
+using simd::Ints;
+using simd::kLanes;
+
+#ifdef ISONNX_ISA_AVX512
+inline constexpr int kPanelVectors = 4;
+#else
+inline constexpr int kPanelVectors = 2;
+#endif
+inline constexpr int kPanelWidth = kPanelVectors * kLanes;
+
+template <class Number>
+ISONNX_INLINE Number lesser(Number a, Number b) {
+  return b < a ? b : a;
+}
+template <class Number>
+ISONNX_INLINE Number greater(Number a, Number b) {
+  return a < b ? b : a;
+}
+
+// One link of a chain.
+template <bool kFused>
+ISONNX_INLINE Floats add_product(Floats sum, Floats a, Floats b) {
+  if constexpr (kFused) {
+    return simd::fma(a, b, sum);
+  } else {
+    return sum + a * b;
+  }
+}
+
+// For a count of at least 1, which may be more than a vector.
+ISONNX_INLINE Floats load_up_to(const float* source, int count) {
+  if (count >= kLanes) [[likely]]
+    return simd::load(source);
+  return simd::load_partial(source, count);
+}
+ISONNX_INLINE void store_up_to(float* target, Floats x, int count) {
+  if (count >= kLanes) [[likely]]
+    return simd::store(target, x);
+  simd::store_partial(target, x, count);
+}
+
+// What to add at the end of a chain: sum + (bias + 0) has the bits of (sum + 0) + bias.
+ISONNX_INLINE Floats last_addend(const float* bias, ptrdiff_t column, int count) {
+  return bias == nullptr ? Floats(0.0f) : load_up_to(bias + column, count) + 0.0f;
+}
+
+// Hides a pointer's history from LLVM, which otherwise computes each address in a WebAssembly loop
+// by an addition instead of using the loads' constant offsets.
+template <class Element>
+ISONNX_INLINE Element* opaque(Element* pointer) {
+#ifdef __wasm__
+  asm("" : "+r"(pointer));
+#endif
+  return pointer;
+}
+
+template <bool kFused>
+void multiply(const Product& product);
+// The fused profile, for WebAssembly engines that have no FMA instruction.
+void multiply_in_float64(const Product& product);
+void copy_matrix(const MatrixCopy& copy);
+template <bool kFused>
+void depthwise_tile(const DepthwiseTile& tile);
+template <bool kFused>
+void depthwise_pixel(const DepthwisePixel& pixel);
+void pack_bytes(const ByteMatrix& b, ptrdiff_t depth, int columns, uint32_t* words);
+void multiply_integers(const IntegerProduct& product);
+void dequantize(const BlockWeights& weights, ptrdiff_t first, int rows, float* panels);
+template <bool kFused>
+void multiply_blocks(const BlockProduct& product);
+
+}  // namespace dot
+}  // namespace ISONNX_ISA
+}  // namespace isonnx

@@ -1,0 +1,185 @@
+#include "kernels/dot/word_dot.h"
+
+namespace isonnx {
+inline namespace ISONNX_ISA {
+namespace dot {
+namespace {
+
+constexpr int kRun = 16;  // Every block is a multiple of this long.
+
+ISONNX_INLINE Ints load_zero_points(const BlockWeights& weights, ptrdiff_t place) {
+  if (weights.zero_points == nullptr) return 1 << (weights.bits - 1);
+  return simd::load_ints(weights.zero_points + place);
+}
+
+ISONNX_INLINE ptrdiff_t words_of(const BlockWeights& weights) {
+  return weights.blocks * (weights.block / kRun) * (weights.bits / 2);
+}
+
+// One vector of columns.
+template <int kBits>
+void dequantize_columns(const BlockWeights& weights, int column, ptrdiff_t first, ptrdiff_t end,
+                        float* target) {
+  constexpr int kCodes = 32 / kBits;
+  const uint32_t* codes =
+      weights.codes + place_in_panels(column, words_of(weights)) + first / kCodes * kWordColumns;
+  const Words mask = hidden(splat_word((1u << kBits) - 1));
+  for (ptrdiff_t block = first / weights.block; first < end; ++block) {
+    const ptrdiff_t place = place_in_panels(column, weights.blocks) + block * kWordColumns;
+    const Floats scale = simd::load(weights.scales + place);
+    const Floats zero_point = simd::to_floats(load_zero_points(weights, place));
+    const ptrdiff_t stop = lesser(end, (block + 1) * weights.block);
+#pragma GCC unroll 1
+    for (; first < stop; first += kCodes, codes += kWordColumns) {
+      const Words word = load_words(codes);
+      ISONNX_UNROLL
+      for (int i = 0; i < kCodes; ++i) {
+        const Floats code = simd::to_floats(as_ints((word >> (i * kBits)) & mask));
+        simd::store(target + i * kPanelWidth, (code - zero_point) * scale);
+      }
+      target = opaque(target + kCodes * kPanelWidth);
+    }
+  }
+}
+
+// A prepared row holds, for each block, its step, minus the sum of its integers, and the integers.
+template <class Dot, int kBits>
+class Work {
+ public:
+  Work(const BlockProduct& product, bool is_fused)
+      : product_(product),
+        stride_(
+            static_cast<ptrdiff_t>(PreparedRows::size_of_row(product.b.blocks * product.b.block))),
+        is_fused_(is_fused) {}
+
+  void multiply() const {
+    for (int row = 0; !product_.prepared.are_ready && row < product_.rows; ++row) prepare(row);
+    for (int column = 0; column < product_.b.columns; column += kStripWidth) {
+      cover_strip(*this, product_.rows, column, product_.b.columns);
+    }
+  }
+
+  template <int kRows, int kVectors>
+  [[gnu::noinline]] void run(int row, int column) const {
+    const BlockWeights& b = product_.b;
+    const uint32_t* a = product_.prepared.memory + row * stride_;
+    WordTile<Dot, kBits, kRows, kVectors> tile(a + 2 * b.blocks, stride_, b.codes, words_of(b),
+                                               column, b.columns);
+    ptrdiff_t places[kVectors];
+    for (int v = 0; v < kVectors; ++v) {
+      const int first = column + v * kLanes;
+      places[v] = place_in_panels(first < b.columns ? first : column, b.blocks);
+    }
+    Floats chains[kRows][kVectors] = {};
+    for (ptrdiff_t place = 0; place < b.blocks * kWordColumns; place += kWordColumns, a += 2) {
+      ISONNX_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        const Words zero_points = as_words(load_zero_points(b, places[v] + place));
+        ISONNX_UNROLL
+        for (int i = 0; i < kRows; ++i) tile.sums[i][v] = zero_points * a[i * stride_ + 1];
+      }
+      tile.add_words(b.block / kCodes);
+      ISONNX_UNROLL
+      for (int i = 0; i < kRows * kVectors; ++i) {
+        const Floats step = simd::bit_cast<float>(a[i / kVectors * stride_]);
+        const Floats scale = step * simd::load(b.scales + places[i % kVectors] + place);
+        const Floats sum = simd::to_floats(as_ints(tile.sums[i / kVectors][i % kVectors]));
+        Floats& chain = opaque(chains[i / kVectors])[i % kVectors];
+        chain = is_fused_ ? add_product<true>(chain, sum, scale)
+                          : add_product<false>(chain, sum, scale);
+      }
+    }
+    for (int v = 0; v < kVectors && column < b.columns; ++v, column += kLanes) {
+      const Floats addend = last_addend(product_.bias, column, b.columns - column);
+      for (int i = 0; i < kRows; ++i) {
+        store_up_to(product_.c + (row + i) * product_.c_row_stride + column, chains[i][v] + addend,
+                    b.columns - column);
+      }
+    }
+  }
+
+ private:
+  static constexpr int kCodes = 32 / kBits;
+  static constexpr int kSteps = kCodes / Dot::kGroup;
+
+  static Floats load_or_zeros(const float* a, ptrdiff_t k, ptrdiff_t end) {
+    return k < end ? load_up_to(a + k, static_cast<int>(lesser<ptrdiff_t>(end - k, kLanes))) : 0.0f;
+  }
+
+  void prepare(int row) const {
+    const ptrdiff_t block = product_.b.block;
+    const ptrdiff_t depth = product_.depth;
+    const float* a = product_.a + row * depth;
+    uint32_t* header = product_.prepared.memory + row * stride_;
+    uint32_t* target = header + 2 * product_.b.blocks;
+    for (ptrdiff_t first = 0; first < depth; first += block, header += 2) {
+      Floats largest = 0.0f;
+      for (ptrdiff_t k = first; k < first + block; k += kLanes) {
+        largest = simd::maximum(largest, simd::abs(load_or_zeros(a, k, depth)));
+      }
+      const float step =
+          simd::fold_by_halves(largest, [](Floats x, Floats y) { return simd::maximum(x, y); }) /
+          127;
+      uint32_t sum = 0;
+      for (ptrdiff_t k = first; k < first + block; k += kRun, target += kRun / Dot::kGroup) {
+        int32_t integers[kRun];
+        for (int i = 0; i < kRun; i += kLanes) {
+          const Floats x = simd::round(load_or_zeros(a, k + i, depth) / step);
+          simd::store_ints(integers + i,
+                           simd::to_ints(simd::at_most(simd::at_least(x, -127.0f), 127.0f)));
+        }
+        typename Dot::Activation ordered[kRun];
+        ISONNX_UNROLL
+        for (int i = 0; i < kRun; ++i) {
+          const int32_t integer =
+              integers[i - i % kCodes + i % kCodes / Dot::kGroup + i % Dot::kGroup * kSteps];
+          ordered[i] = static_cast<typename Dot::Activation>(integer);
+          sum -= static_cast<uint32_t>(integers[i]);
+        }
+        __builtin_memcpy(target, ordered, sizeof(ordered));
+      }
+      header[0] = simd::bit_cast<uint32_t>(step);
+      header[1] = sum;
+    }
+  }
+
+  const BlockProduct product_;
+  ptrdiff_t stride_;
+  bool is_fused_;
+};
+
+void multiply_with_best_dot(const BlockProduct& product, bool is_fused) {
+  const bool has_byte_dot = ByteDot::is_available();
+  if (product.b.bits == 2) return Work<SmallCodeDot, 2>(product, is_fused).multiply();
+  if (product.b.bits == 4) {
+    if (has_byte_dot) return Work<ByteDot, 4>(product, is_fused).multiply();
+    return Work<SmallCodeDot, 4>(product, is_fused).multiply();
+  }
+  if (has_byte_dot) return Work<ByteDot, 8>(product, is_fused).multiply();
+  Work<PairDot, 8>(product, is_fused).multiply();
+}
+
+}  // namespace
+
+void dequantize(const BlockWeights& weights, ptrdiff_t first, int rows, float* panels) {
+  auto* dequantize_vector = weights.bits == 2   ? dequantize_columns<2>
+                            : weights.bits == 4 ? dequantize_columns<4>
+                                                : dequantize_columns<8>;
+  for (int column = 0; column < weights.columns; column += kLanes) {
+    const int in_panel = column % kPanelWidth;
+    dequantize_vector(weights, column, first, first + rows,
+                      panels + (column - in_panel) * rows + in_panel);
+  }
+}
+
+template <bool kFused>
+void multiply_blocks(const BlockProduct& product) {
+  multiply_with_best_dot(product, kFused);
+}
+
+template void multiply_blocks<false>(const BlockProduct& product);
+template void multiply_blocks<true>(const BlockProduct& product);
+
+}  // namespace dot
+}  // namespace ISONNX_ISA
+}  // namespace isonnx
