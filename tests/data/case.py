@@ -24,6 +24,7 @@ class Tolerance(TypedDict, total=False):
     rtol: float
     atol: float
     peak_rtol: float
+    shapes_only: bool
 
 
 def input_infos(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
@@ -51,7 +52,14 @@ def _encode(value: Value, declared: onnx.TypeProto) -> Message:
             keys = [key.encode() if isinstance(key, str) else key for key in value]
             return helper.make_map("", key_type, keys, values)
         case "optional_type":
-            return numpy_helper.from_optional(value)
+            if value is None:
+                return onnx.OptionalProto()
+            content = _encode(value, declared.optional_type.elem_type)
+            if isinstance(content, onnx.SequenceProto):
+                return onnx.OptionalProto(
+                    elem_type=onnx.OptionalProto.SEQUENCE, sequence_value=content
+                )
+            return onnx.OptionalProto(elem_type=onnx.OptionalProto.TENSOR, tensor_value=content)
         case _:
             return numpy_helper.from_array(np.asarray(value))
 

@@ -16,8 +16,10 @@ SOURCES: dict[str, list[str]] = {
     "backend": [],
     "light": [],
     "reported": ["../cases/*/*"],
+    "related": ["related/*.py", "differential/contract.py", "differential/values.py"],
     "real": ["inputs/*", "downloads.py", "resnet.py", "oracles.py"],
     "exports": [],
+    "differential": ["differential/**/*.py", "oracles.py"],
 }
 
 

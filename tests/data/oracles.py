@@ -7,6 +7,8 @@ import onnxruntime
 from case import Value, input_infos
 from onnx.reference import ReferenceEvaluator
 
+onnxruntime.set_default_logger_severity(4)
+
 
 def _feeds(model: onnx.ModelProto, inputs: Sequence[Value]) -> dict[str, Value]:
     return {info.name: value for info, value in zip(input_infos(model), inputs, strict=True)}

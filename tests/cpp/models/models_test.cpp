@@ -50,7 +50,7 @@ Outputs run_case(const Case& test, const SessionOptions& options, bool repeat = 
   try {
     const Session session = Session::from_file(test.model_path, options);
     Outputs outputs = run_data_sets(session, test);
-    if (repeat && !test.tolerance.random) {
+    if (repeat && !test.tolerance.shapes_only) {
       expect_same_bits(run_data_sets(session, test), outputs, "second run, " + describe(options));
     }
     return outputs;

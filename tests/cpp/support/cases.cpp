@@ -92,7 +92,7 @@ Tolerance read_tolerance(const std::string& path) {
           .rtol = stated.value("rtol", 0.0),
           .atol = stated.value("atol", 0.0),
           .peak_rtol = stated.value("peak_rtol", 0.0),
-          .random = stated.value("random", false)};
+          .shapes_only = stated.value("shapes_only", false)};
 }
 
 // The sorted names of the entries of `folder` that hold `file`.

@@ -16,7 +16,7 @@ struct Tolerance {
   double rtol = 1e-3;
   double atol = 1e-7;
   double peak_rtol = 0;  // Relative to the largest finite magnitude in the expected tensor.
-  bool random = false;   // Only types and shapes are known, and each run gives new values.
+  bool shapes_only = false;  // The values are random, or ONNX leaves them open.
 };
 
 struct DataSet {

@@ -115,7 +115,7 @@ std::string tensor_difference(const Tensor& actual, const Tensor& expected,
     return text_of(" is ", actual.type(), actual.shape(), ", expected ", expected.type(),
                    expected.shape());
   }
-  if (tolerance.random) return {};
+  if (tolerance.shapes_only) return {};
   if (expected.type() != kString) {
     return number_difference(Numbers(actual), Numbers(expected), tolerance);
   }
