@@ -17,8 +17,14 @@ ISONNX_FAMILY(row_normalization)
 ISONNX_FAMILY(softmax)
 
 // Products
+ISONNX_FAMILY(matmul)
+ISONNX_FAMILY(conv)
+ISONNX_FAMILY(deform_conv)
 
 // Quantization
+ISONNX_FAMILY(quantize)
+ISONNX_FAMILY(integer_matmul)
+ISONNX_FAMILY(integer_conv)
 
 // Shapes and data movement
 ISONNX_FAMILY(generate)

@@ -1,0 +1,99 @@
+#include "ops/packing.h"
+
+#include <algorithm>
+
+#include "base/memory.h"
+#include "ops/tensor_work.h"
+
+namespace isonnx {
+namespace {
+
+Shape packed_shape(const WeightView& weights, int64_t width) {
+  width = std::max<int64_t>(width, 1);
+  return {weights.groups, divide_up(weights.columns, width), element_count(weights.depth), width};
+}
+
+Tensor packed_into(Kernels& kernels, const WeightView& weights, Tensor target) {
+  if (target.size() == 0) return target;
+  const int64_t width = target.shape()[3];
+  const Strides strides = dense_strides(target.shape());
+  const auto size = static_cast<int64_t>(size_of(weights.type));
+  const auto copy_panels = [&](int64_t first, int64_t panels, int64_t columns) {
+    CopyProblem copy{
+        weights.type,
+        {weights.groups, panels},
+        static_cast<const std::byte*>(weights.data) + first * width * weights.column_stride * size,
+        {weights.group_stride, width * weights.column_stride},
+        target.data<std::byte>() + first * strides[1] * size,
+        {strides[0], strides[1]}};
+    copy.shape.append(weights.depth);
+    copy.shape.push_back(columns);
+    copy.source_strides.append(weights.depth_strides);
+    copy.source_strides.push_back(weights.column_stride);
+    for (const int64_t stride : dense_strides(weights.depth)) {
+      copy.target_strides.push_back(stride * width);
+    }
+    copy.target_strides.push_back(1);
+    kernels.copy(copy);
+  };
+  const int64_t whole = weights.columns / width;
+  if (weights.columns % width != 0) {
+    // The last panel of a single matrix is all that needs zeros.
+    const int64_t offset = whole * strides[1];
+    Tensor rest = target.part(offset, {target.size() - offset});
+    fill(kernels, rest, 0);
+    copy_panels(whole, 1, weights.columns % width);
+  }
+  if (whole > 0) copy_panels(0, whole, width);
+  return target;
+}
+
+}  // namespace
+
+WeightView WeightView::of_matrix(const Tensor& matrix, bool transposed) {
+  const Shape& shape = matrix.shape();
+  return {.type = matrix.type(),
+          .data = matrix.data(),
+          .depth = {shape[transposed ? 1 : 0]},
+          .depth_strides = {transposed ? 1 : shape[1]},
+          .columns = shape[transposed ? 0 : 1],
+          .column_stride = transposed ? shape[1] : 1};
+}
+
+Tensor pack_panels(Kernels& host, const WeightView& weights, int64_t width) {
+  return packed_into(host, weights, allocate_tensor(weights.type, packed_shape(weights, width)));
+}
+
+Tensor pack_panels(Context& context, const WeightView& weights, int64_t width) {
+  return packed_into(context.kernels(), weights,
+                     context.scratch(weights.type, packed_shape(weights, width)));
+}
+
+Tensor pack_word_panels(const Tensor& matrix, bool transposed) {
+  const WeightView view = WeightView::of_matrix(matrix, transposed);
+  const int64_t depth = view.depth[0];
+  const int64_t words = divide_up(depth, 4);
+  Tensor packed(ElementType::kUint32, {divide_up(view.columns, kWordPanel), words, kWordPanel});
+  const uint32_t flips = matrix.type() == ElementType::kInt8 ? 0x80808080 : 0;
+  const auto down = static_cast<ptrdiff_t>(view.depth_strides[0]);
+  const auto across = static_cast<ptrdiff_t>(view.column_stride);
+  const auto columns = static_cast<size_t>(view.columns);
+  const auto panel_size = static_cast<size_t>(words * kWordPanel);
+  for (int64_t k = 0; k < depth && columns > 0; k += 4) {
+    // Rows beyond the last repeat it, and are masked off.
+    const auto last = static_cast<ptrdiff_t>(std::min<int64_t>(depth - k - 1, 3));
+    const ptrdiff_t second = std::min<ptrdiff_t>(1, last) * down;
+    const ptrdiff_t third = std::min<ptrdiff_t>(2, last) * down;
+    const uint32_t mask = ~0u >> (24 - 8 * last);
+    const uint8_t* source = matrix.data<uint8_t>() + k * down;
+    uint32_t* target = packed.data<uint32_t>() + k / 4 * kWordPanel;
+    for (size_t column = 0; column < columns; ++column, source += across) {
+      const uint32_t word = source[0] | source[second] << 8 | source[third] << 16 |
+                            static_cast<uint32_t>(source[last * down]) << 24;
+      target[column / kWordPanel * panel_size + column % kWordPanel] = (word ^ flips) & mask;
+    }
+  }
+  return packed;
+}
+
+}  // namespace isonnx

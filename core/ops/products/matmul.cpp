@@ -1,0 +1,114 @@
+#include <optional>
+#include <vector>
+
+#include "ops/arguments.h"
+#include "ops/elementwise/expression.h"
+#include "ops/packing.h"
+#include "ops/products/matmul_plan.h"
+#include "ops/products/product_output.h"
+#include "ops/registry.h"
+#include "ops/tensor_work.h"
+
+namespace isonnx {
+namespace {
+
+GemmProblem gemm_problem(const MatMulPlan& plan, const WeightInput& b, Tensor& result,
+                         const Epilogue& epilogue) {
+  return {.type = result.type(),
+          .batch = plan.batch,
+          .rows = plan.rows,
+          .columns = plan.columns,
+          .depth = plan.depth,
+          .a = plan.a,
+          .b = plan.b,
+          .b_is_packed = b.is_packed(),
+          .output = result.data(),
+          .epilogue = epilogue};
+}
+
+Axes permutation_of(const Node& node, std::string_view attribute) {
+  return Axes(node.attribute_or<std::vector<int64_t>>(attribute, {}));
+}
+
+std::optional<Tensor> pack_matrix(const Node& node, size_t input, Kernels& host,
+                                  const WeightLayout& layout) {
+  const Tensor& b = *node.constant_input(input);
+  if (input != 1 || b.type() != ElementType::kFloat32 || b.rank() != 2) return std::nullopt;
+  const bool transposed = node.flag("transB") || permutation_of(node, "perm_b") == Axes{1, 0};
+  const WeightView view = WeightView::of_matrix(b, transposed);
+  return pack_panels(host, view, layout.panel_width(view.columns));
+}
+
+Operator make_matmul(const Node& node) {
+  return [b = WeightInput(node, 1), output = ProductOutput(node, 3),
+          a_axes = permutation_of(node, "perm_a"),
+          b_axes = permutation_of(node, "perm_b")](Context& context) {
+    const Tensor& a = context.input(0);
+    MatMulPlan plan({a.data(), a.shape(), a_axes},
+                    {b.tensor(context).data(), b.shape(context), b_axes});
+    plan.stack_rows();
+    output.make(context, {a.type(), plan.output_shape, plan.has_column_axis},
+                [&](Tensor& result, const Epilogue& epilogue) {
+                  context.kernels().gemm(gemm_problem(plan, b, result, epilogue));
+                });
+  };
+}
+
+// alpha * product + beta * C. Integers stay exact if both factors are whole.
+Program gemm_scaling(const Node& node, float alpha, float beta) {
+  const auto is_whole = [](float x) {
+    return x > -0x1p63f && x < 0x1p63f && static_cast<float>(static_cast<int64_t>(x)) == x;
+  };
+  ElementType type = node.input_type(0);
+  const bool is_exact = is_integer(type) && is_whole(alpha) && is_whole(beta);
+  if (is_integer(type)) type = is_exact ? compute_type_of(type) : ElementType::kFloat64;
+  return make_program<2>(type, [&](Expression product, Expression c) {
+    const auto scaled = [&](Expression x, float factor) {
+      if (factor == 1) return x;
+      return x * (is_exact ? x.integer(static_cast<int64_t>(factor)) : x.constant(factor));
+    };
+    const Expression first = scaled(product, alpha);
+    return node.has_input(2) ? first + scaled(c, beta) : first;
+  });
+}
+
+Operator make_gemm(const Node& node) {
+  const auto alpha = node.attribute<float>("alpha");
+  const auto beta = node.attribute<float>("beta");
+  const auto axes_for = [&](const char* flag) { return node.flag(flag) ? Axes{1, 0} : Axes{}; };
+  return [alpha, beta, b = WeightInput(node, 1), output = ProductOutput(node, 3),
+          a_axes = axes_for("transA"), b_axes = axes_for("transB"),
+          scaling = gemm_scaling(node, alpha, beta)](Context& context) {
+    const Tensor& a = context.input(0);
+    expect_rank(a.shape(), 2, "A");
+    expect_rank(b.shape(context), 2, "B");
+    const MatMulPlan plan({a.data(), a.shape(), a_axes},
+                          {b.tensor(context).data(), b.shape(context), b_axes});
+    const Tensor* c = context.has_input(2) ? &context.input(2) : nullptr;
+    const bool c_is_bias = c != nullptr &&
+                           broadcast_strides(c->shape(), plan.output_shape)[0] == 0 &&
+                           c->size() == plan.columns && beta == 1;
+    const bool is_plain = alpha == 1 && (c == nullptr || c_is_bias);
+    output.make(context, {a.type(), plan.output_shape, true, is_plain},
+                [&](Tensor& result, const Epilogue& epilogue) {
+                  GemmProblem problem = gemm_problem(plan, b, result, epilogue);
+                  if (is_plain && c_is_bias) problem.bias = c->data();
+                  context.kernels().gemm(problem);
+                  if (is_plain) return;
+                  const Tensor* inputs[] = {&result, c};
+                  run_program(context.kernels(), scaling, std::span(inputs, c != nullptr ? 2 : 1),
+                              result);
+                });
+  };
+}
+
+constexpr OperatorRow kRows[] = {
+    {"MatMul", make_matmul, kPortable | kWidensHalves, pack_matrix},
+    {"Gemm", make_gemm, kPortable | kWidensHalves, pack_matrix},
+};
+
+}  // namespace
+
+OperatorTable matmul_operators() { return kRows; }
+
+}  // namespace isonnx

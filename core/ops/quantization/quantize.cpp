@@ -1,0 +1,212 @@
+#include "ops/quantization/quantize.h"
+
+#include <algorithm>
+
+#include "ops/arguments.h"
+#include "ops/registry.h"
+#include "ops/tensor_work.h"
+
+namespace isonnx {
+namespace {
+
+using enum ElementType;
+
+// Which scale and zero point, inputs 1 and 2, go with each element of input 0.
+class Granularity {
+ public:
+  explicit Granularity(const Node& node)
+      : axis_(node.attribute_or<int64_t>("axis", 1)),
+        block_(node.attribute_or<int64_t>("block_size", 0)) {
+    if (block_ < 0) fail(ErrorCode::kInvalidModel, "block_size is negative: ", block_);
+  }
+
+  void run(Context& context, const Program& program) const {
+    const Tensor& x = context.input(0);
+    const Walk walk = walk_for(x.shape(), context.input_shape(1));
+    if (context.has_input(2) && (context.input(1).size() != 1 || context.input(2).size() != 1)) {
+      expect_shape(context.input_shape(2), context.input_shape(1), "the zero point");
+    }
+    Tensor& y = context.output(0, x.shape());
+    if (y.size() == 0) return;
+
+    const Shape shape =
+        walk.length == 0 ? walk.shape : Shape{walk.shape[0], walk.length, walk.shape[3]};
+    ElementwiseProblem problem{
+        &program, shape, {{x.data(), x.type(), dense_strides(shape)}}, y.data(), y.type()};
+    Tensor spread[2];
+    for (size_t index = 1; index <= 2 && context.has_input(index); ++index) {
+      const Tensor& parameter = context.input(index);
+      if (walk.length == 0) {
+        problem.inputs.push_back({parameter.data(), parameter.type(), walk.strides});
+        continue;
+      }
+      Tensor& copy = spread[index - 1] = context.scratch(parameter.type(), walk.shape);
+      const Strides dense = dense_strides(walk.shape);
+      context.kernels().copy(
+          {copy.type(), walk.shape, parameter.data(), walk.strides, copy.data(), dense});
+      problem.inputs.push_back({copy.data(), copy.type(), {dense[0], dense[2], 1}});
+    }
+    context.kernels().elementwise(problem);
+  }
+
+ private:
+  struct Walk {
+    Shape shape;
+    Strides strides;     // The parameters'.
+    int64_t length = 0;  // Of the axis, if its last block is short.
+  };
+
+  Walk walk_for(const Shape& x, const Shape& scale) const {
+    if (element_count(scale) == 1 && (block_ == 0 || scale.size() <= 1)) {
+      return {{element_count(x)}, {0}};
+    }
+    const auto [outer, length, inner] = split_at_axis(x, axis_);
+    if (block_ == 0) {
+      expect_shape(scale, {length}, "the scale");
+      return {{outer, length, inner}, {0, 1, 0}};
+    }
+    const int64_t block = std::clamp<int64_t>(length, 1, block_);
+    const int64_t blocks = divide_up(length, block);
+    Shape expected = x;
+    expected[normalize_axis(axis_, x.size())] = blocks;
+    expect_shape(scale, expected, "the scale");
+    return {{outer, blocks, block, inner},
+            {blocks * inner, inner, 0, 1},
+            length % block == 0 ? 0 : length};
+  }
+
+  int64_t axis_;
+  int64_t block_;
+};
+
+ElementType division_type(const Node& node) {
+  const auto precision = node.attribute_or<int64_t>("precision", 0);
+  if (precision == 0) return node.input_type(1);
+  for (const ElementType type : {kFloat32, kFloat64, kFloat16, kBFloat16}) {
+    if (precision == static_cast<int64_t>(type)) return type;
+  }
+  fail(ErrorCode::kUnsupported, "cannot divide with a precision of type number ", precision);
+}
+
+Operator make_quantize(const Node& node) {
+  const ElementType precision = division_type(node);
+  const auto narrowed = [precision](Expression x) {
+    if (precision == kFloat16) return x.apply(Opcode::kRoundToFloat16);
+    return precision == kBFloat16 ? x.apply(Opcode::kRoundToBFloat16) : x;
+  };
+  Program program =
+      make_program<3>(precision == kFloat64 ? kFloat64 : kFloat32,
+                      [&](Expression x, Expression scale, Expression zero_point) {
+                        if (node.input_type(0) != precision) x = narrowed(x);
+                        if (node.input_type(1) != precision) scale = narrowed(scale);
+                        return finish_quantizing(narrowed(x / scale),
+                                                 node.has_input(2) ? zero_point : x.constant(-0.0),
+                                                 node.output_type(0));
+                      });
+  program.narrowing.saturate = node.attribute_or<int64_t>("saturate", 1) != 0;
+  return [program, granularity = Granularity(node)](Context& context) {
+    granularity.run(context, program);
+  };
+}
+
+Operator make_dequantize(const Node& node) {
+  const Program program =
+      make_program<3>(kFloat32, [&](Expression x, Expression scale, Expression zero_point) {
+        return (node.has_input(2) ? x - zero_point : x) * scale;
+      });
+  return [program, granularity = Granularity(node)](Context& context) {
+    granularity.run(context, program);
+  };
+}
+
+Operator make_dynamic_quantize(const Node& /*node*/) {
+  return [quantizer = DynamicQuantizer()](Context& context) {
+    const Tensor& x = context.input(0);
+    Tensor values = context.scratch(kUint8, x.shape());
+    Tensor scale = context.scratch(kFloat32, {});
+    Tensor zero_point = context.scratch(kUint8, {});
+    quantizer.run(context, x, values, scale, zero_point);
+    context.set_output(0, std::move(values));
+    context.set_output(1, std::move(scale));
+    context.set_output(2, std::move(zero_point));
+  };
+}
+
+constexpr OperatorRow kRows[] = {
+    {"QuantizeLinear", make_quantize, kPortable},
+    {"DequantizeLinear", make_dequantize, kPortable},
+    {"DynamicQuantizeLinear", make_dynamic_quantize, kPortable},
+};
+
+}  // namespace
+
+Expression finish_quantizing(Expression scaled, Expression zero_point, ElementType type) {
+  if (!is_integer(type)) return scaled + zero_point;
+  const Expression rounded = scaled.apply(Opcode::kRound);
+  const Expression is_number = rounded.apply(Opcode::kEqual, rounded);
+  const Expression shifted = is_number.select(rounded + zero_point, zero_point);
+  if (bits_of(type) >= 8) return shifted;
+  // Conversions to the narrowest types wrap.
+  const int values = 1 << bits_of(type);
+  const int lowest = is_signed_integer(type) ? -values / 2 : 0;
+  return shifted.apply(Opcode::kMax, lowest).apply(Opcode::kMin, lowest + values - 1);
+}
+
+Tensor as_scalar(const Tensor& tensor, std::string_view what) {
+  if (tensor.size() != 1) {
+    fail(ErrorCode::kShapeMismatch, what, " must have one element, but has shape ", tensor.shape());
+  }
+  return tensor.reshaped({});
+}
+
+Requantizer::Requantizer(ElementType output_type, bool has_bias)
+    : find_factor_(make_program<3>(
+          kFloat32, [](Expression a, Expression b, Expression y) { return a * b / y; })),
+      quantize_(make_program<4>(kFloat32, [=](Expression sum, Expression factor,
+                                              Expression zero_point, Expression bias) {
+        return finish_quantizing((has_bias ? sum + bias : sum) * factor, zero_point, output_type);
+      })) {}
+
+void Requantizer::run(Context& context, const Tensor& sums, const Parameters& parameters,
+                      Tensor& y) const {
+  const auto& [a_scale, b_scale, y_scale, y_zero_point, bias] = parameters;
+  Tensor factor = context.scratch(kFloat32, broadcast_shapes(a_scale.shape(), b_scale.shape()));
+  run_program(context.kernels(), find_factor_, {&a_scale, &b_scale, &y_scale}, factor);
+  const Tensor* inputs[] = {&sums, &factor, &y_zero_point, bias};
+  run_program(context.kernels(), quantize_, std::span(inputs, bias == nullptr ? 3 : 4), y);
+}
+
+DynamicQuantizer::DynamicQuantizer()
+    : find_scale_(make_program<2>(kFloat32,
+                                  [](Expression least, Expression greatest) {
+                                    const Expression low = least.apply(Opcode::kMin, 0.0);
+                                    const Expression range =
+                                        greatest.apply(Opcode::kMax, 0.0) - low;
+                                    return range.select(range / 255.0, range.constant(1));
+                                  })),
+      find_zero_point_(
+          make_program<2>(kFloat32,
+                          [](Expression least, Expression scale) {
+                            const Expression low = least.apply(Opcode::kMin, 0.0);
+                            return (low / scale).apply(Opcode::kNeg).apply(Opcode::kRound);
+                          })),
+      quantize_(
+          make_program<3>(kFloat32, [](Expression x, Expression scale, Expression zero_point) {
+            return finish_quantizing(x / scale, zero_point, kUint8);
+          })) {}
+
+void DynamicQuantizer::run(Context& context, const Tensor& x, Tensor& values, Tensor& scale,
+                           Tensor& zero_point) const {
+  Kernels& kernels = context.kernels();
+  Tensor least = context.scratch(kFloat32, {});
+  Tensor greatest = context.scratch(kFloat32, {});
+  kernels.reduce({Reduction::kMin, kFloat32, {1, x.size(), 1}, x.data(), least.data()});
+  kernels.reduce({Reduction::kMax, kFloat32, {1, x.size(), 1}, x.data(), greatest.data()});
+  run_program(kernels, find_scale_, {&least, &greatest}, scale);
+  run_program(kernels, find_zero_point_, {&least, &scale}, zero_point);
+  run_program(kernels, quantize_, {&x, &scale, &zero_point}, values);
+}
+
+OperatorTable quantize_operators() { return kRows; }
+
+}  // namespace isonnx

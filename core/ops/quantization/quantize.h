@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string_view>
+
+#include "ops/context.h"
+#include "ops/elementwise/expression.h"
+
+namespace isonnx {
+
+// The last steps of quantizing to `type`. For an integer type, that rounds to nearest even and adds
+// the zero point, which NaN becomes. The program's output conversion then saturates.
+Expression finish_quantizing(Expression scaled, Expression zero_point, ElementType type);
+
+// As a tensor of rank 0. Throws unless it has one element.
+Tensor as_scalar(const Tensor& tensor, std::string_view what);
+
+inline const Tensor* optional_input(Context& context, size_t index) {
+  return context.has_input(index) ? &context.input(index) : nullptr;
+}
+
+// Quantizes (sums + bias) * ((a_scale * b_scale) / y_scale), in float32.
+class Requantizer {
+ public:
+  // Each broadcasts against the sums.
+  struct Parameters {
+    Tensor a_scale;
+    Tensor b_scale;
+    Tensor y_scale;
+    Tensor y_zero_point;
+    const Tensor* bias = nullptr;
+  };
+
+  Requantizer(ElementType output_type, bool has_bias);
+
+  void run(Context& context, const Tensor& sums, const Parameters& parameters, Tensor& y) const;
+
+ private:
+  Program find_factor_;
+  Program quantize_;
+};
+
+// DynamicQuantizeLinear.
+class DynamicQuantizer {
+ public:
+  DynamicQuantizer();
+
+  // `values` is uint8 and of x's shape; the other two are scalars of float32 and uint8.
+  void run(Context& context, const Tensor& x, Tensor& values, Tensor& scale,
+           Tensor& zero_point) const;
+
+ private:
+  Program find_scale_;
+  Program find_zero_point_;
+  Program quantize_;
+};
+
+}  // namespace isonnx
