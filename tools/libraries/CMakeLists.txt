@@ -18,7 +18,7 @@ string(CONFIGURE "${protobuf}" protobuf)
 list(TRANSFORM protobuf STRIP)
 file(GLOB_RECURSE onnx ${ISONNX_SOURCES}/onnx/*.cc)
 list(FILTER onnx EXCLUDE REGEX
-  "/(cpp2py_export|ir_pb_converter|interned_strings)\\.cc$|/onnx/(inliner|version_converter)/")
+  "/(cpp2py_export|ir_pb_converter|interned_strings)\\.cc$|/onnx/version_converter/")
 third_party_library(onnx ${protobuf} ${onnx})
 
 file(GLOB re2 ${re2_includes}/re2/*.cc)
