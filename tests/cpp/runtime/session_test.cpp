@@ -39,7 +39,7 @@ TEST(Session, KeepsTerminalEscapesOutOfMessages) {
 
 TEST(Session, TakesDefaultsFreeDimensionsAndAScalarAsAList) {
   const Session session =
-      load("g (float x, float[n] bias = {10}) => (float[n] y) { y = Add(x, bias) }",
+      load("g (float x, float[1] bias = {10}) => (float[n] y) { y = Add(x, bias) }",
            {.free_dimensions = {{"n", 1}}});
   ASSERT_EQ(session.inputs().size(), 1);
   EXPECT_EQ(session.outputs()[0].shape.value_or(std::vector<Dimension>(1))[0].size, 1);
