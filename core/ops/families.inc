@@ -56,5 +56,10 @@ ISONNX_FAMILY(strings)
 ISONNX_FAMILY(tf_idf)
 
 // Traditional machine learning
+ISONNX_FAMILY(encoders)
+ISONNX_FAMILY(features)
+ISONNX_FAMILY(linear)
+ISONNX_FAMILY(svm)
+ISONNX_FAMILY(tree_ensemble)
 
 // Made by the optimizer

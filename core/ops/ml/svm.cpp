@@ -1,0 +1,266 @@
+// Support vector machines, as libsvm defines them. They compute in float64.
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "math/functions.h"
+#include "ops/arguments.h"
+#include "ops/ml/lists.h"
+#include "ops/ml/scores.h"
+#include "ops/registry.h"
+
+namespace isonnx {
+namespace {
+
+constexpr ElementType kReal = ElementType::kFloat64;
+
+double sum_of_products(const double* left, const double* right, int64_t count, double sum = 0) {
+  for (int64_t i = 0; i < count; ++i) sum += left[i] * right[i];
+  return sum;
+}
+
+class SupportVectors {
+ public:
+  SupportVectors(const Node& node, int64_t count)
+      : kernel_(choice<Kernel>(node, "kernel_type", {"LINEAR", "POLY", "RBF", "SIGMOID"})),
+        count_(count),
+        vectors_(tensor_of_reals(real_attribute(node, "support_vectors"), kReal)) {
+    std::vector<double> parameters = real_attribute(node, "kernel_params");
+    if (parameters.empty()) parameters.resize(3);
+    expect_length("kernel_params", parameters.size(), 3);
+    gamma_ = parameters[0];
+    offset_ = parameters[1];
+    degree_ = parameters[2];
+    if (count < 1 || vectors_.size() < count || vectors_.size() % count != 0) {
+      fail(ErrorCode::kInvalidModel, vectors_.size(), " numbers do not make ", count,
+           " support vectors");
+    }
+    const int64_t length = vectors_.size() / count;
+    for (int64_t i = 0; i < count; ++i) {
+      const double* vector = vectors_.data<double>() + i * length;
+      squares_.push_back(sum_of_products(vector, vector, length));
+    }
+  }
+
+  // Passes on the kernel's values between each row and all vectors. Rows may run on any thread.
+  void for_each_row(Context& context, const Tensor& x,
+                    FunctionRef<void(int64_t row, const double* values, int worker)> use) const {
+    const int64_t length = x.shape()[1];
+    const int64_t block = std::max<int64_t>((1 << 17) / count_, 32);
+    for (int64_t first = 0; first < x.shape()[0]; first += block) {
+      const int64_t rows = std::min(block, x.shape()[0] - first);
+      Tensor products =
+          linear_scores(context, x.part(first * length, {rows, length}), vectors_, count_, nullptr);
+      const auto finish_rows = [&](int64_t begin, int64_t end, int worker) {
+        for (int64_t row = begin; row < end; ++row) {
+          const double* features = x.data<double>() + (first + row) * length;
+          double* values = products.data<double>() + row * count_;
+          apply_kernel(sum_of_products(features, features, length), values);
+          use(first + row, values, worker);
+        }
+      };
+      context.threads().for_ranges(rows, 15 * static_cast<double>(count_), finish_rows);
+    }
+  }
+
+ private:
+  enum class Kernel : uint8_t { kLinear, kPolynomial, kRadial, kSigmoid };
+
+  void apply_kernel(double square, double* values) const {
+    for (int64_t i = 0; i < count_ && kernel_ != Kernel::kLinear; ++i) {
+      if (kernel_ == Kernel::kRadial) {
+        const double distance = std::isinf(square) ? square : square + squares_[i] - 2 * values[i];
+        values[i] = math::exp(-gamma_ * std::max(distance, 0.0));
+      } else {
+        const double base = gamma_ * values[i] + offset_;
+        values[i] = kernel_ == Kernel::kSigmoid ? math::tanh(base) : math::pow(base, degree_);
+      }
+    }
+  }
+
+  Kernel kernel_;
+  int64_t count_;
+  Tensor vectors_;
+  std::vector<double> squares_;
+  double gamma_;
+  double offset_;
+  double degree_;
+};
+
+// Without support vectors the coefficients are hyperplanes, which share one intercept.
+std::function<Tensor(Context&)> hyperplanes(const Node& node, int64_t count) {
+  const std::vector<double> rho = real_attribute(node, "rho");
+  if (rho.empty()) Node::fail_missing("rho");
+  return [weights = tensor_of_reals(real_attribute(node, "coefficients"), kReal), count,
+          bias = std::vector<double>(static_cast<size_t>(count), rho[0])](Context& context) {
+    return linear_scores(context, feature_rows(context, kReal), weights, count, bias.data());
+  };
+}
+
+std::function<Tensor(Context&)> kernel_expansion(const Node& node, int64_t count) {
+  const SupportVectors vectors(node, count);
+  return [vectors, weights = real_attribute(node, "coefficients", static_cast<size_t>(count)),
+          rho = real_attribute(node, "rho", 1)[0]](Context& context) {
+    const Tensor x = feature_rows(context, kReal);
+    Tensor scores = context.scratch(kReal, {x.shape()[0], 1});
+    vectors.for_each_row(context, x, [&](int64_t row, const double* values, int) {
+      scores.data<double>()[row] =
+          sum_of_products(weights.data(), values, std::ssize(weights)) + rho;
+    });
+    return scores;
+  };
+}
+
+Operator make_svm_regressor(const Node& node) {
+  const auto count = node.attribute<int64_t>("n_supports");
+  return
+      [scorer = count == 0 ? hyperplanes(node, 1) : kernel_expansion(node, count),
+       one_class = node.flag("one_class"), transform = post_transform_of(node)](Context& context) {
+        Tensor scores = scorer(context);
+        if (one_class) {
+          for (double& score : scores.values<double>()) score = score > 0 ? 1 : -1;
+        }
+        set_scores(context, 0, scores, transform);
+      };
+}
+
+// The second method of Wu, Lin and Weng (2004): the probabilities p that minimize p'Qp and add up
+// to 1, by coordinate descent with libsvm's stopping rule.
+void minimize_coupling(const double* q, int64_t classes, double* gradient, double* p) {
+  std::fill_n(p, classes, 1 / static_cast<double>(classes));
+  const double tolerance = 0.005 / static_cast<double>(classes);
+  for (int64_t round = 0; round < std::max<int64_t>(classes, 100); ++round) {
+    for (int64_t i = 0; i < classes; ++i)
+      gradient[i] = sum_of_products(q + i * classes, p, classes);
+    double value = sum_of_products(p, gradient, classes);
+    if (std::none_of(gradient, gradient + classes,
+                     [&](double slope) { return !(std::abs(slope - value) < tolerance); })) {
+      return;
+    }
+    for (int64_t i = 0; i < classes; ++i) {
+      const double* row = q + i * classes;
+      const double step = (value - gradient[i]) / row[i];
+      const double total = 1 + step;
+      value = (value + step * (step * row[i] + 2 * gradient[i])) / total / total;
+      p[i] += step;
+      for (int64_t j = 0; j < classes; ++j) {
+        gradient[j] = (gradient[j] + step * row[j]) / total;
+        p[j] /= total;
+      }
+    }
+  }
+}
+
+// One machine for each pair of classes. They vote for the label.
+class PairwiseClassifier {
+ public:
+  PairwiseClassifier(const Node& node, const ClassLabels& labels, std::vector<int64_t> starts)
+      : labels_(labels),
+        transform_(post_transform_of(node)),
+        starts_(std::move(starts)),
+        vectors_(node, starts_.back()),
+        weights_(real_attribute(node, "coefficients")),
+        rho_(real_attribute(node, "rho")),
+        slopes_(real_attribute(node, "prob_a")),
+        shifts_(real_attribute(node, "prob_b", slopes_.size())) {
+    const int64_t classes = labels.size();
+    if (classes < 2 || std::ssize(rho_) != classes * (classes - 1) / 2 ||
+        std::ssize(weights_) != (classes - 1) * starts_.back()) {
+      fail(ErrorCode::kInvalidModel, weights_.size(), " coefficients and ", rho_.size(),
+           " values of rho do not fit ", classes, " classes with ", starts_.back(), " vectors");
+    }
+    if (!slopes_.empty()) expect_length("prob_a", slopes_.size(), rho_.size());
+  }
+
+  void operator()(Context& context) const {
+    const Tensor x = feature_rows(context, kReal);
+    const int64_t classes = labels_.size();
+    const int64_t pairs = std::ssize(rho_);
+    Tensor margins = context.scratch(kReal, {x.shape()[0], pairs});
+    Tensor votes = context.scratch(kReal, {x.shape()[0], classes});
+    Tensor scores = slopes_.empty() ? margins : context.scratch(kReal, votes.shape());
+    vectors_.for_each_row(context, x, [&](int64_t row, const double* values, int worker) {
+      double* margin = margins.data<double>() + row * pairs;
+      decide(values, margin, votes.data<double>() + row * classes);
+      if (slopes_.empty()) return;
+      auto* q = static_cast<double*>(
+          context.threads().scratch(worker, checked_byte_size(kReal, {classes + 1, classes})));
+      build_coupling(margin, q);
+      minimize_coupling(q, classes, q + classes * classes, scores.data<double>() + row * classes);
+    });
+    labels_.set_best(context, votes);
+    if (scores.shape()[1] == 1) scores = with_other_class(context, scores, 0, 0);
+    set_scores(context, 1, scores, transform_);
+  }
+
+ private:
+  void decide(const double* values, double* margins, double* votes) const {
+    const auto add_class = [&](int64_t own, int64_t weight_row, double sum) {
+      return sum_of_products(weights_.data() + weight_row * starts_.back() + starts_[own],
+                             values + starts_[own], starts_[own + 1] - starts_[own], sum);
+    };
+    std::fill_n(votes, labels_.size(), 0);
+    for (int64_t i = 0, pair = 0; i < labels_.size(); ++i) {
+      for (int64_t j = i + 1; j < labels_.size(); ++j, ++pair) {
+        margins[pair] = add_class(j, i, add_class(i, j - 1, 0)) + rho_[pair];
+        votes[margins[pair] > 0 ? i : j] += 1;
+      }
+    }
+  }
+
+  void build_coupling(const double* margins, double* q) const {
+    constexpr double kLeast = 1e-7;
+    const int64_t classes = labels_.size();
+    std::fill_n(q, classes * classes, 0);
+    for (int64_t i = 0, pair = 0; i < classes; ++i) {
+      for (int64_t j = i + 1; j < classes; ++j, ++pair) {
+        const double first = std::clamp(
+            math::sigmoid(-(margins[pair] * slopes_[pair] + shifts_[pair])), kLeast, 1 - kLeast);
+        const double second = 1 - first;
+        q[i * classes + i] += second * second;
+        q[j * classes + j] += first * first;
+        q[i * classes + j] = q[j * classes + i] = -first * second;
+      }
+    }
+  }
+
+  ClassLabels labels_;
+  PostTransform transform_;
+  std::vector<int64_t> starts_;  // Of each class's vectors, and then their end.
+  SupportVectors vectors_;
+  std::vector<double> weights_;
+  std::vector<double> rho_;
+  std::vector<double> slopes_;
+  std::vector<double> shifts_;
+};
+
+Operator make_svm_classifier(const Node& node) {
+  const ClassLabels labels(node, "classlabels_ints");
+  std::vector<int64_t> starts{0};
+  for (const int64_t count : integer_attribute(node, "vectors_per_class")) {
+    if (count < 0) fail(ErrorCode::kInvalidModel, "a class has ", count, " support vectors");
+    starts.push_back(checked_add(starts.back(), count));
+  }
+  if (starts.back() > 0) {
+    expect_length("vectors_per_class", starts.size() - 1, static_cast<size_t>(labels.size()));
+    return PairwiseClassifier(node, labels, std::move(starts));
+  }
+  return [scorer = hyperplanes(node, labels.size()), labels,
+          transform = post_transform_of(node)](Context& context) {
+    Tensor scores = scorer(context);
+    labels.set_best(context, scores);
+    set_scores(context, 1, scores, transform);
+  };
+}
+
+constexpr OperatorRow kRows[] = {
+    {"SVMClassifier", make_svm_classifier, 0, nullptr, kMlDomain},
+    {"SVMRegressor", make_svm_regressor, 0, nullptr, kMlDomain},
+};
+
+}  // namespace
+
+OperatorTable svm_operators() { return kRows; }
+
+}  // namespace isonnx
