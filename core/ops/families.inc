@@ -48,8 +48,14 @@ ISONNX_FAMILY(top_k)
 ISONNX_FAMILY(sequence)
 
 // Recurrent networks, attention and linear algebra
+ISONNX_FAMILY(det)
+ISONNX_FAMILY(einsum)
+ISONNX_FAMILY(recurrent)
 
 // Signals and random numbers
+ISONNX_FAMILY(dft)
+ISONNX_FAMILY(filters)
+ISONNX_FAMILY(random)
 
 // Text
 ISONNX_FAMILY(strings)

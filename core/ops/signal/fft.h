@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ops/context.h"
+
+namespace isonnx {
+
+// Not std::complex, whose product calls the C library.
+struct Complex {
+  double real;
+  double imaginary;
+};
+
+// The forward transform of one length, in n log n steps. Its tables are host scratch memory.
+class Fft {
+ public:
+  // For a length of at least 1.
+  Fft(Context& context, int64_t length);
+
+  // How many numbers transform() works in.
+  int64_t work_size() const { return 2 * static_cast<int64_t>(size_); }
+  // Of one transform, roughly in nanoseconds.
+  double cost() const;
+
+  // The signal is at the start of `work`, and the result is somewhere in it.
+  Complex* transform(Complex* work) const;
+
+ private:
+  Complex* transform_by_factors(Complex* source, Complex* target) const;
+
+  size_t length_;
+  size_t size_;  // The length if it has only small factors, and else that of the convolution.
+  Tensor roots_;
+  Tensor chirp_;
+  Tensor chirp_spectrum_;
+};
+
+}  // namespace isonnx
