@@ -8,9 +8,12 @@
 #include <unordered_set>
 
 #include "base/fail.h"
-#include "kernels/canonical_nan.h"
+#include "model/embed.h"
 #include "model/export_names.h"
+#include "model/parse.h"
+#include "model/schemas.h"
 #include "model/tensor_proto.h"
+#include "model/value_types.h"
 
 namespace isonnx {
 namespace {
@@ -33,25 +36,37 @@ std::vector<std::byte> bytes_of(const onnx::ModelProto& proto) {
   return bytes;
 }
 
-// Returns the tensor type at the bottom.
-onnx::TypeProto::Tensor& write_type(const ValueType& type, onnx::TypeProto* proto) {
-  if (type.optional) proto = proto->mutable_optional_type()->mutable_elem_type();
-  if (type.kind == ValueKind::kSequence || type.kind == ValueKind::kSequenceOfMaps) {
-    proto = proto->mutable_sequence_type()->mutable_elem_type();
+onnx::TensorShapeProto& shape_in(onnx::TypeProto& type) {
+  if (type.has_optional_type()) return shape_in(*type.mutable_optional_type()->mutable_elem_type());
+  if (type.has_sequence_type()) return shape_in(*type.mutable_sequence_type()->mutable_elem_type());
+  if (type.has_map_type()) return shape_in(*type.mutable_map_type()->mutable_value_type());
+  return *type.mutable_tensor_type()->mutable_shape();
+}
+
+// A node from one of the model's functions follows that function's opset.
+void check_version(const Node& node, const Model& model) {
+  const auto imported = model.opsets.find(node.domain);
+  const int opset = imported != model.opsets.end() ? imported->second : node.version;
+  if (find_schema(node.domain, node.op_type, node.version) !=
+      find_schema(node.domain, node.op_type, opset)) {
+    fail(ErrorCode::kUnsupported, "cannot save ", node.describe(), " from a function of opset ",
+         node.version, " in a model of opset ", opset);
   }
-  if (type.kind == ValueKind::kMap || type.kind == ValueKind::kSequenceOfMaps) {
-    proto->mutable_map_type()->set_key_type(static_cast<int>(type.key));
-    proto = proto->mutable_map_type()->mutable_value_type();
-  }
-  proto->mutable_tensor_type()->set_elem_type(static_cast<int>(type.element));
-  return *proto->mutable_tensor_type();
+}
+
+// 0 stands for an unknown size.
+std::optional<std::vector<Dimension>> dimensions_of(const std::optional<Shape>& shape) {
+  if (!shape) return std::nullopt;
+  std::vector<Dimension> dimensions;
+  for (const int64_t size : *shape) dimensions.push_back({size > 0 ? size : -1, ""});
+  return dimensions;
 }
 
 void write_info(const ValueInfo& info, onnx::ValueInfoProto& proto) {
   proto.set_name(info.name);
-  onnx::TypeProto::Tensor& tensor = write_type(info.type, proto.mutable_type());
+  *proto.mutable_type() = type_proto_of(info.type);
   if (!info.shape) return;
-  onnx::TensorShapeProto& shape = *tensor.mutable_shape();
+  onnx::TensorShapeProto& shape = shape_in(*proto.mutable_type());
   for (const Dimension& dimension : *info.shape) {
     onnx::TensorShapeProto::Dimension& written = *shape.add_dim();
     if (dimension.size >= 0) {
@@ -87,7 +102,7 @@ class Exporter {
  private:
   void write_initializer(const std::string& name, const Tensor& value) {
     onnx::TensorProto& proto = *main_.add_initializer();
-    write_tensor(with_canonical_nans(value), proto);
+    write_tensor(value, proto);
     proto.set_name(name);
   }
 
@@ -112,6 +127,7 @@ class Exporter {
   void write_nodes(const Graph& graph, onnx::GraphProto& proto) {
     proto.set_name(graph.name.empty() ? "graph" : graph.name);
     for (const Node& node : graph.nodes) {
+      check_version(node, model_);
       onnx::NodeProto& written = *proto.add_node();
       written.set_op_type(node.op_type);
       if (!node.domain.empty()) written.set_domain(node.domain);
@@ -138,7 +154,7 @@ class Exporter {
       proto.set_s(*text);
     } else if (const auto* tensor = std::get_if<Tensor>(&value)) {
       proto.set_type(AttributeProto::TENSOR);
-      write_tensor(with_canonical_nans(*tensor), *proto.mutable_t());
+      write_tensor(*tensor, *proto.mutable_t());
     } else if (const auto* integers = std::get_if<std::vector<int64_t>>(&value)) {
       proto.set_type(AttributeProto::INTS);
       proto.mutable_ints()->Add(integers->begin(), integers->end());
@@ -150,7 +166,7 @@ class Exporter {
       for (const std::string& item : *texts) proto.add_strings(item);
     } else if (const auto* type = std::get_if<ValueType>(&value)) {
       proto.set_type(AttributeProto::TYPE_PROTO);
-      write_type(*type, proto.mutable_tp());
+      *proto.mutable_tp() = type_proto_of(*type);
     } else {
       proto.set_type(AttributeProto::GRAPH);
       write_subgraph(node, *std::get<std::shared_ptr<Graph>>(value), *proto.mutable_g());
@@ -169,8 +185,10 @@ class Exporter {
     }
     write_nodes(graph, proto);
     for (const Node& node : graph.nodes) local.insert(node.outputs.begin(), node.outputs.end());
-    for (const Variable* output : graph.outputs) {
+    for (size_t i = 0; i < graph.outputs.size(); ++i) {
+      const Variable* output = graph.outputs[i];
       ValueInfo info{use(output), output->type, std::nullopt};
+      if (!owner.is("If")) info.shape = dimensions_of(graph.declared_output_shapes[i]);
       if (local.erase(output) == 0) {
         const std::string source = std::exchange(info.name, names_.another_like(output));
         write_identity(source, info.name, proto);
@@ -184,51 +202,6 @@ class Exporter {
   ExportNames names_;
   UniqueNames node_names_;
   std::vector<bool> is_written_;  // By variable id.
-};
-
-class DataEmbedder {
- public:
-  explicit DataEmbedder(const ExternalDataReader& reader) : reader_(reader) {}
-
-  void embed(onnx::TensorProto& proto) const {
-    if (proto.data_location() != onnx::TensorProto::EXTERNAL) return;
-    onnx::TensorProto whole;
-    write_tensor(read_tensor(proto, reader_), whole);
-    whole.set_name(proto.name());
-    proto = std::move(whole);
-  }
-
-  void embed(onnx::SparseTensorProto& proto) const {
-    embed(*proto.mutable_values());
-    if (proto.has_indices()) embed(*proto.mutable_indices());
-  }
-
-  void embed(AttributeProto& proto) const {
-    if (proto.has_t()) embed(*proto.mutable_t());
-    if (proto.has_sparse_tensor()) embed(*proto.mutable_sparse_tensor());
-    if (proto.has_g()) embed(*proto.mutable_g());
-  }
-
-  void embed(onnx::NodeProto& proto) const { embed_all(*proto.mutable_attribute()); }
-
-  void embed(onnx::GraphProto& proto) const {
-    embed_all(*proto.mutable_initializer());
-    embed_all(*proto.mutable_sparse_initializer());
-    embed_all(*proto.mutable_node());
-  }
-
-  void embed(onnx::FunctionProto& proto) const {
-    embed_all(*proto.mutable_attribute_proto());
-    embed_all(*proto.mutable_node());
-  }
-
-  template <typename Protos>
-  void embed_all(Protos& protos) const {
-    for (auto& proto : protos) embed(proto);
-  }
-
- private:
-  const ExternalDataReader& reader_;
 };
 
 }  // namespace
@@ -255,14 +228,8 @@ std::vector<std::byte> export_model(const Model& model) {
 
 std::vector<std::byte> resave_model(std::span<const std::byte> original,
                                     const ExternalDataReader& external_data) {
-  onnx::ModelProto proto;
-  if (original.size() > INT_MAX ||
-      !proto.ParseFromArray(original.data(), static_cast<int>(original.size()))) {
-    fail(ErrorCode::kInvalidModel, "these ", original.size(), " bytes are not an ONNX model");
-  }
-  const DataEmbedder embedder(external_data);
-  embedder.embed(*proto.mutable_graph());
-  embedder.embed_all(*proto.mutable_functions());
+  onnx::ModelProto proto = parse_model(original);
+  embed_external_data(proto, external_data);
   return bytes_of(proto);
 }
 

@@ -69,3 +69,4 @@ ISONNX_FAMILY(svm)
 ISONNX_FAMILY(tree_ensemble)
 
 // Made by the optimizer
+ISONNX_FAMILY(row_group)

@@ -28,6 +28,7 @@ enum Pass : uint8_t {
   kOperandTransposes,
   kElementwiseFusion,
   kEpilogueFusion,
+  kRowFusion,
   kWeightPacking,
   kPassCount,
 };
@@ -47,6 +48,7 @@ constexpr std::array<std::string_view, kPassCount> kNames = {
     "operand_transposes",
     "elementwise_fusion",
     "epilogue_fusion",
+    "row_fusion",
     "weight_packing",
 };
 
@@ -146,6 +148,8 @@ void specialize(Model& model, const SessionOptions& options, const OptimizerTarg
   Analysis analysis = pipeline.sweep(kWorkingOpset);
   pipeline.run(kElementwiseFusion, [&] { return fuse_elementwise(model, analysis); });
   pipeline.run(kEpilogueFusion, [&] { return fuse_epilogues(model, analysis); });
+  // A device has no cache to gain from, and a group would bring its rows back to the CPU.
+  if (!target.on_device) pipeline.run(kRowFusion, [&] { return fuse_row_groups(model, analysis); });
   pipeline.run(kWeightPacking, [&] { return pack_weights(model, target); });
   pipeline.add_to(report, kPassCount);
 }

@@ -18,10 +18,7 @@ Rewriter::Rewriter(Model& model, int opset, std::span<const CountedRule> rules)
 
 Analysis Rewriter::run() && {
   for (size_t i = 0; i < model_.inputs.size(); ++i) {
-    // A default need not have the declared shape, since no run checks it.
-    if (!model_.inputs[i].default_value) {
-      analysis_.declare(model_.graph.inputs[i], model_.inputs[i].info);
-    }
+    analysis_.declare(model_.graph.inputs[i], model_.inputs[i]);
   }
   for (const int64_t uses : count_uses(model_)) entries_.push_back({.uses = uses});
   rebuild(model_.graph);

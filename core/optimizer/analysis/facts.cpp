@@ -73,13 +73,18 @@ std::optional<Axes> valid_axes(std::span<const int64_t> axes, size_t rank) {
   return result;
 }
 
-void Analysis::declare(const Variable* input, const ValueInfo& info) {
+void Analysis::declare(const Variable* variable, const ModelInput& input) {
+  const ValueInfo& info = input.info;
   if (!info.shape || !info.type.is_tensor() || info.shape->size() > kMaxRank) return;
   Sizes shape;
   for (const Dimension& dimension : *info.shape) {
     shape.push_back(dimension.size >= 0 ? Size{dimension.size} : new_dimension());
   }
-  facts_of(input).shape = std::move(shape);
+  // No run checks that a default has the declared shape.
+  const auto allows = [](Size size, int64_t actual) { return !size.known() || size.is(actual); };
+  if (!input.default_value || std::ranges::equal(shape, input.default_value->shape(), allows)) {
+    facts_of(variable).shape = std::move(shape);
+  }
 }
 
 void Analysis::infer(const Node& node) {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/shapes.h"
-#include "graph/graph.h"
+#include "graph/model.h"
 
 namespace isonnx::optimizer {
 
@@ -44,7 +44,7 @@ class Analysis {
  public:
   static constexpr size_t kMaxValues = 2 * kMaxRank;
 
-  void declare(const Variable* input, const ValueInfo& info);
+  void declare(const Variable* variable, const ModelInput& input);
   // Finds the facts of the outputs. The nodes before it, and its subgraphs, must have been seen.
   void infer(const Node& node);
 

@@ -43,6 +43,7 @@ bool eliminate_cast(const Node& node, Rewriter& rewriter) {
   if (!node.has_output(0)) return false;
   if (node.is("CastLike")) {
     Node cast = rewriter.make_node("Cast", node, {node.inputs[0]});
+    cast.version = node.version;
     cast.attributes = node.attributes;
     cast.attributes["to"] = static_cast<int64_t>(node.output_type(0));
     rewriter.emit_instead(std::move(cast), node);
