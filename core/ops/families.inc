@@ -45,6 +45,7 @@ ISONNX_FAMILY(search)
 ISONNX_FAMILY(top_k)
 
 // Sequences
+ISONNX_FAMILY(causal_conv)
 ISONNX_FAMILY(sequence)
 
 // Recurrent networks, attention and linear algebra

@@ -116,40 +116,66 @@ Tensor padding_value(Context& context, ElementType type, float fallback) {
   return value;
 }
 
+void pad(Context& context, const Tensor& pads, const Axes& axes, PadMode mode, float fallback) {
+  const Tensor& x = context.input(0);
+  const auto [shape, kept, before, from] = plan_padding(x.shape(), pads, axes);
+  if (shape == kept || element_count(shape) == 0) {
+    context.set_output(0, extracted(context, x, shape, from));
+    return;
+  }
+  if (mode != PadMode::kConstant && element_count(kept) == 0) {
+    fail(ErrorCode::kInvalidArgument, "only a constant can pad the empty shape ", kept);
+  }
+  const Tensor value =
+      mode == PadMode::kConstant ? padding_value(context, x.type(), fallback) : Tensor();
+  Tensor& y = context.output(0, shape);
+  Canvas canvas(context.kernels(), y, kept, before);
+  copy_region(context.kernels(), kept, x, from, y, canvas.region());
+  for (size_t axis = x.rank(); axis-- > 0;) {
+    for (const bool is_before : {true, false}) {
+      const int64_t count = is_before ? before[axis] : shape[axis] - kept[axis] - before[axis];
+      if (mode == PadMode::kConstant) {
+        canvas.add_constant(axis, count, is_before, value);
+      } else {
+        canvas.add_copies(axis, count, is_before, mode, kept[axis]);
+      }
+    }
+  }
+}
+
 Operator make_pad(const Node& node) {
   return [mode = choice<PadMode>(node, "mode", {"constant", "reflect", "edge", "wrap"}),
           pads = TensorArgument(node, "pads", 1), listed = ListArgument(node, "axes", 3),
           fallback = node.attribute_or("value", 0.0F),
           channels_last = node.flag("channels_last")](Context& context) {
-    const Tensor& x = context.input(0);
-    const Axes axes = stored_axes(listed.get(context), x.rank(), channels_last);
-    const auto [shape, kept, before, from] = plan_padding(x.shape(), *pads.get(context), axes);
-    if (shape == kept || element_count(shape) == 0) {
-      context.set_output(0, extracted(context, x, shape, from));
-      return;
+    const size_t rank = context.input_shape(0).size();
+    pad(context, *pads.get(context), stored_axes(listed.get(context), rank, channels_last), mode,
+        fallback);
+  };
+}
+
+// ONNX's function body fails for an int32 shape.
+Operator make_center_crop_pad(const Node& node) {
+  return [listed = ListArgument(node, "axes", SIZE_MAX)](Context& context) {
+    const Shape& shape = context.input_shape(0);
+    const Axes axes = stored_axes(listed.get(context), shape.size(), false);
+    const Shape wanted = integer_list(context.host_input(1));
+    if (wanted.size() != axes.size() ||
+        std::ranges::any_of(wanted, [](int64_t n) { return n < 0; })) {
+      fail(ErrorCode::kInvalidArgument, "axes ", axes, " cannot take the sizes ", wanted);
     }
-    if (mode != PadMode::kConstant && element_count(kept) == 0) {
-      fail(ErrorCode::kInvalidArgument, "only a constant can pad the empty shape ", kept);
+    Tensor pads = context.host_scratch(ElementType::kInt64, {2, std::ssize(axes)});
+    for (size_t i = 0; i < axes.size(); ++i) {
+      const int64_t growth = wanted[i] - shape[axes[i]];
+      pads.data<int64_t>()[i] = growth / 2;
+      pads.data<int64_t>()[axes.size() + i] = growth - growth / 2;
     }
-    const Tensor value =
-        mode == PadMode::kConstant ? padding_value(context, x.type(), fallback) : Tensor();
-    Tensor& y = context.output(0, shape);
-    Canvas canvas(context.kernels(), y, kept, before);
-    copy_region(context.kernels(), kept, x, from, y, canvas.region());
-    for (size_t axis = x.rank(); axis-- > 0;) {
-      for (const bool is_before : {true, false}) {
-        const int64_t count = is_before ? before[axis] : shape[axis] - kept[axis] - before[axis];
-        if (mode == PadMode::kConstant) {
-          canvas.add_constant(axis, count, is_before, value);
-        } else {
-          canvas.add_copies(axis, count, is_before, mode, kept[axis]);
-        }
-      }
-    }
+    pad(context, pads, axes, PadMode::kConstant, 0);
   };
 }
 
 constexpr OperatorRow kRows[] = {
+    {"CenterCropPad", make_center_crop_pad, kPortable | kNoArithmetic},
     {"Pad", make_pad, kPortable | kNoArithmetic, nullptr, kOnnxDomain, 2},
 };
 

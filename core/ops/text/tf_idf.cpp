@@ -35,16 +35,18 @@ class TfIdfVectorizer {
     Tensor& y = context.output(0, shape);
     if (y.size() == 0) return;
     const Tensor tokens = tokens_.find_all(context, x);
-    Tensor counts = context.scratch(ElementType::kInt64, {width_});
+    Tensor counts = context.scratch(ElementType::kInt64, {std::ssize(columns_)});
     const int64_t length = x.size() / rows;
+    std::ranges::fill(y.values<float>(), 0.0F);
     for (int64_t row = 0; row < rows; ++row) {
       std::ranges::fill(counts.values<int64_t>(), 0);
       count_grams(tokens.data<int64_t>() + row * length, length, counts.data<int64_t>());
-      for (int64_t column = 0; column < width_; ++column) {
-        const int64_t count = counts.data<int64_t>()[column];
+      for (size_t gram = 0; gram < columns_.size(); ++gram) {
+        const int64_t count = counts.data<int64_t>()[gram];
+        if (count == 0) continue;
         const auto frequency = static_cast<float>(mode_ == Mode::kIdf ? 1 : count);
-        const float weight = weights_.empty() ? 1 : weights_[column];
-        y.data<float>()[row * width_ + column] = count == 0 ? 0 : frequency * weight;
+        y.data<float>()[row * width_ + columns_[gram]] +=
+            weights_.empty() ? frequency : frequency * weights_[gram];
       }
     }
   }
@@ -57,28 +59,28 @@ class TfIdfVectorizer {
         mode_(choice<Mode>(node, "mode", {"TF", "IDF", "TFIDF"})),
         shortest_(node.attribute<int64_t>("min_gram_length")),
         longest_(node.attribute<int64_t>("max_gram_length")),
-        max_skip_(node.attribute<int64_t>("max_skip_count")) {
+        max_skip_(node.attribute<int64_t>("max_skip_count")),
+        columns_(node.attribute<std::vector<int64_t>>("ngram_indexes")) {
     if (shortest_ < 1 || longest_ < shortest_ || max_skip_ < 0) {
       fail(ErrorCode::kInvalidModel, "there are no n-grams of length ", shortest_, " to ", longest_,
            " that skip up to ", max_skip_);
     }
-    const auto& columns = node.attribute<std::vector<int64_t>>("ngram_indexes");
-    for (const int64_t column : columns) {
+    for (const int64_t column : columns_) {
       if (column < 0) fail(ErrorCode::kInvalidModel, "ngram_indexes holds ", column);
       width_ = std::max(width_, checked_add(column, 1));
     }
     if (mode_ != Mode::kTf) weights_ = node.attribute_or<std::vector<float>>("weights", {});
-    if (!weights_.empty() && std::ssize(weights_) < width_) {
-      fail(ErrorCode::kInvalidModel, weights_.size(), " weights do not cover ", width_, " outputs");
+    if (!weights_.empty() && weights_.size() != columns_.size()) {
+      fail(ErrorCode::kInvalidModel, weights_.size(), " weights do not fit ", columns_.size(),
+           " n-grams");
     }
-    add_grams(pool, node.attribute<std::vector<int64_t>>("ngram_counts"), columns);
+    add_grams(pool, node.attribute<std::vector<int64_t>>("ngram_counts"));
   }
 
   int64_t edge(int64_t from, int64_t token) const { return from * (tokens_.size() + 1) + token; }
 
-  void add_grams(const Tensor& pool, const std::vector<int64_t>& starts,
-                 const std::vector<int64_t>& columns) {
-    size_t gram = 0;
+  void add_grams(const Tensor& pool, const std::vector<int64_t>& starts) {
+    int64_t gram = 0;
     for (int64_t length = 1; length <= std::ssize(starts); ++length) {
       int64_t at = starts[length - 1];
       const int64_t end = length < std::ssize(starts) ? starts[length] : pool.size();
@@ -87,17 +89,17 @@ class TfIdfVectorizer {
              pool.size());
       }
       for (; at < end; at += length, ++gram) {
-        if (gram == columns.size()) {
+        if (gram == std::ssize(columns_)) {
           fail(ErrorCode::kInvalidModel, "the pool holds more than ", gram, " n-grams");
         }
         int64_t state = 0;
         for (int64_t i = at; i < at + length; ++i) {
           const auto [entry, is_new] =
-              next_.try_emplace(edge(state, tokens_.find(pool, i)), std::ssize(column_of_));
-          if (is_new) column_of_.push_back(-1);
+              next_.try_emplace(edge(state, tokens_.find(pool, i)), std::ssize(gram_of_));
+          if (is_new) gram_of_.push_back(-1);
           state = entry->second;
         }
-        if (length >= shortest_) column_of_[state] = columns[gram];
+        if (length >= shortest_) gram_of_[state] = gram;
       }
     }
   }
@@ -113,7 +115,7 @@ class TfIdfVectorizer {
           if (entry == next_.end()) break;
           state = entry->second;
           // A single token is the same at every distance, and counts once.
-          if (column_of_[state] >= 0 && (size > 1 || distance == 1)) ++counts[column_of_[state]];
+          if (gram_of_[state] >= 0 && (size > 1 || distance == 1)) ++counts[gram_of_[state]];
         }
       }
     }
@@ -124,10 +126,11 @@ class TfIdfVectorizer {
   int64_t shortest_;
   int64_t longest_;
   int64_t max_skip_;
+  std::vector<int64_t> columns_;  // For each n-gram, as are the weights.
+  std::vector<float> weights_;
   int64_t width_ = 0;
-  std::vector<float> weights_;  // For each output column.
   std::unordered_map<int64_t, int64_t> next_;
-  std::vector<int64_t> column_of_{-1};  // For each state; negative where no n-gram ends.
+  std::vector<int64_t> gram_of_{-1};  // For each state; negative where no n-gram ends.
 };
 
 Operator make_tf_idf_vectorizer(const Node& node) { return TfIdfVectorizer(node); }

@@ -22,6 +22,7 @@ Each column lists opsets of the operator's domain.
 - **Function body:** it is replaced at load time by the nodes that ONNX defines it as.
 - **Unsupported:** loading fails with one `UNSUPPORTED` error that lists every such operator.
 
+Operators of other domains, such as those for training, are unsupported.
 [Numerics](numerics.md) gives each operator's order of evaluation.
 )";
 
