@@ -111,14 +111,12 @@ ISONNX_INLINE Real exp_nonpositive(Real x) {
 template <class Real>
 ISONNX_INLINE Real expm1(Real x) {
   using namespace detail;
-  x = clamp(x, -ExpLimits<Real>::kDominant, ExpLimits<Real>::kHighest);
+  x = clamp(x, -ExpLimits<Real>::kDominant, (Format<Real>::kBias + 1.25f) * Constants<Real>::kLn2);
   // Half of the result is computed, since 2^n itself may overflow.
   const Exponent<-1, Real> n(x * Constants<Real>::kLog2E);
   const Expansion<Real> rest = expand(x, n.value());
-  const Real scale = simd::at_most(n.power(), power_of_two(Real(Format<Real>::kBias * 1.0f)));
-  const Real half = ((scale - 0.5f) + scale * rest.head) + scale * rest.tail;
-  const Real result = simd::select(scale < n.power(), n.power(), half + half);
-  return simd::select(simd::abs(x) < Format<Real>::kTiny * Format<Real>::kTiny, x, result);
+  const Real half = ((n.power() - 0.5f) + n.power() * rest.head) + n.power() * rest.tail;
+  return simd::select(simd::abs(x) < Format<Real>::kTiny * Format<Real>::kTiny, x, half + half);
 }
 
 template <class Real>

@@ -49,9 +49,15 @@ ISONNX_FAMILY(causal_conv)
 ISONNX_FAMILY(sequence)
 
 // Recurrent networks, attention and linear algebra
+ISONNX_FAMILY(attention)
 ISONNX_FAMILY(det)
 ISONNX_FAMILY(einsum)
+ISONNX_FAMILY(fused_normalization)
+ISONNX_FAMILY(gelu)
+ISONNX_FAMILY(group_query)
+ISONNX_FAMILY(multi_head)
 ISONNX_FAMILY(recurrent)
+ISONNX_FAMILY(rotary)
 
 // Signals and random numbers
 ISONNX_FAMILY(dft)

@@ -1,10 +1,9 @@
-// DFT and STFT. Both compute in float64.
+// DFT and STFT.
 #include <algorithm>
 
 #include "ops/arguments.h"
 #include "ops/registry.h"
 #include "ops/signal/fft.h"
-#include "ops/tensor_work.h"
 #include "ops/view.h"
 
 namespace isonnx {
@@ -20,81 +19,68 @@ struct Transform {
   int64_t output_parts() const { return is_onesided && is_inverse ? 1 : 2; }
 };
 
-// A signal of float32 or float64.
-class Line {
- public:
-  // Of [outer, inner, samples, parts].
-  Line(const View& lines, int64_t index)
-      : data_(lines.at(0, index / lines.shape[1]).at(0, index % lines.shape[1]).data),
-        stride_(static_cast<size_t>(lines.strides[2])),
-        is_double_(lines.type == ElementType::kFloat64),
-        is_complex_(lines.shape[3] == 2) {}
+// The first sample of one signal in [outer, inner, samples, parts].
+void* line_at(const View& lines, int64_t index) {
+  return lines.at(0, index / lines.shape[1]).at(0, index % lines.shape[1]).data;
+}
 
-  Complex get(size_t sample) const {
-    return {part(sample * stride_), is_complex_ ? part(sample * stride_ + 1) : 0};
-  }
-  void set(size_t sample, Complex value) const {
-    set_part(sample * stride_, value.real);
-    if (is_complex_) set_part(sample * stride_ + 1, value.imaginary);
-  }
-
- private:
-  double part(size_t i) const {
-    return is_double_ ? static_cast<double*>(data_)[i] : static_cast<float*>(data_)[i];
-  }
-  // Adding 0 hides the signs that zeros take from the order of the steps.
-  void set_part(size_t i, double value) const {
-    if (is_double_) {
-      static_cast<double*>(data_)[i] = value + 0.0;
-    } else {
-      static_cast<float*>(data_)[i] = static_cast<float>(value + 0.0);
-    }
-  }
-
-  void* data_;
-  size_t stride_;
-  bool is_double_;
-  bool is_complex_;
-};
-
-void load(const Transform& transform, const Line& line, size_t samples, const double* window,
-          Complex* x) {
+template <typename Real>
+void load(const Transform& transform, const View& lines, int64_t index, const Real* window,
+          Complex<Real>* x) {
+  const auto* sample = static_cast<const Real*>(line_at(lines, index));
   const auto length = static_cast<size_t>(transform.length);
   const bool is_half = transform.is_inverse && transform.is_onesided;
-  samples = std::min(samples, is_half ? length / 2 + 1 : length);
-  std::fill(x + samples, x + length, Complex{});
-  for (size_t k = 0; k < samples; ++k) {
-    Complex value = line.get(k);
+  const size_t count =
+      std::min(static_cast<size_t>(lines.shape[2]), is_half ? length / 2 + 1 : length);
+  std::fill(x + count, x + length, Complex<Real>{});
+  for (size_t k = 0; k < count; ++k, sample += lines.strides[2]) {
+    Complex<Real> value = {sample[0], lines.shape[3] == 2 ? sample[1] : 0};
     if (window != nullptr) value = {value.real * window[k], value.imaginary * window[k]};
     if (is_half && (k == 0 || 2 * k == length)) value.imaginary = 0;
     if (is_half && k > 0) x[length - k] = {-value.imaginary, value.real};
-    x[k] = transform.is_inverse ? Complex{value.imaginary, value.real} : value;
+    x[k] = transform.is_inverse ? Complex<Real>{value.imaginary, value.real} : value;
   }
+}
+
+template <typename Real>
+void store(const Transform& transform, const Complex<Real>* y, bool was_real, const View& lines,
+           int64_t index) {
+  auto* sample = static_cast<Real*>(line_at(lines, index));
+  const auto divisor = static_cast<Real>(transform.length);
+  for (int64_t k = 0; k < lines.shape[2]; ++k, sample += lines.strides[2]) {
+    Complex<Real> value = y[k];
+    if (transform.is_inverse) value = {value.imaginary / divisor, value.real / divisor};
+    // These bins of a real signal are real, whatever the rounding errors say.
+    if (was_real && (k == 0 || 2 * k == transform.length)) value.imaginary = 0;
+    // Adding 0 hides the signs that zeros take from the order of the steps.
+    sample[0] = value.real + 0;
+    if (lines.shape[3] == 2) sample[1] = value.imaginary + 0;
+  }
+}
+
+template <typename Real>
+void transform_lines_of(Context& context, const Transform& transform, const View& input,
+                        const void* window, const View& output) {
+  const Fft<Real> fft(context, transform.length);
+  const int64_t lines = output.shape[0] * output.shape[1];
+  const size_t work_bytes = checked_byte_size(input.type, {fft.work_size(), 2});
+  context.threads().for_ranges(
+      lines, 100 + fft.cost(), [&](int64_t begin, int64_t end, int worker) {
+        auto* work = static_cast<Complex<Real>*>(context.threads().scratch(worker, work_bytes));
+        for (int64_t i = begin; i < end; ++i) {
+          load(transform, input, i, static_cast<const Real*>(window), work);
+          store(transform, fft.transform(work), input.shape[3] == 1, output, i);
+        }
+      });
 }
 
 // Both views are [outer, inner, samples, parts]. The window may be null.
 void transform_lines(Context& context, const Transform& transform, const View& input,
-                     const double* window, const View& output) {
+                     const void* window, const View& output) {
   if (element_count(output.shape) == 0) return;
-  const Fft fft(context, transform.length);
-  const int64_t lines = output.shape[0] * output.shape[1];
-  const size_t work_bytes = checked_byte_size(ElementType::kComplex128, {fft.work_size()});
-  const auto count = static_cast<size_t>(output.shape[2]);
-  const auto divisor = static_cast<double>(transform.length);
-  context.threads().for_ranges(
-      lines, 100 + fft.cost(), [&](int64_t begin, int64_t end, int worker) {
-        auto* work = static_cast<Complex*>(context.threads().scratch(worker, work_bytes));
-        for (int64_t i = begin; i < end; ++i) {
-          load(transform, Line(input, i), static_cast<size_t>(input.shape[2]), window, work);
-          const Complex* y = fft.transform(work);
-          const Line result(output, i);
-          for (size_t k = 0; k < count; ++k) {
-            result.set(k, transform.is_inverse
-                              ? Complex{y[k].imaginary / divisor, y[k].real / divisor}
-                              : y[k]);
-          }
-        }
-      });
+  const auto run =
+      input.type == ElementType::kFloat64 ? transform_lines_of<double> : transform_lines_of<float>;
+  run(context, transform, input, window, output);
 }
 
 void expect_signal(const Shape& shape) {
@@ -152,9 +138,7 @@ Operator make_stft(const Node& node) {
     expect_rank(shape, 3, "the signal");
     expect_signal(shape);
     const int64_t step = positive_input(context, 1, "frame_step");
-    const Tensor window = context.has_input(2)
-                              ? converted(context, context.input(2), ElementType::kFloat64)
-                              : Tensor();
+    const Tensor window = context.has_input(2) ? context.input(2) : Tensor();
     int64_t length = context.has_input(2) ? window.size() : shape[1];
     if (context.has_input(3)) length = positive_input(context, 3, "frame_length");
     if (context.has_input(2)) expect_shape(window.shape(), {length}, "the window");
@@ -166,7 +150,7 @@ Operator make_stft(const Node& node) {
     const int64_t count = (shape[1] - length) / step + 1;
     View frames = View(context.input(0), shape).range(1, 0, length).repeated(1, count);
     frames.strides[1] = std::min(step, shape[1]) * shape[2];
-    transform_lines(context, transform, frames, window.data<double>(),
+    transform_lines(context, transform, frames, window.data(),
                     context.output(0, {shape[0], count, transform.output_length(), 2}));
   };
 }

@@ -8,14 +8,18 @@
 namespace isonnx {
 
 // Not std::complex, whose product calls the C library.
+template <typename Real>
 struct Complex {
-  double real;
-  double imaginary;
+  Real real;
+  Real imaginary;
 };
 
 // The forward transform of one length, in n log n steps. Its tables are host scratch memory.
+template <typename Real>
 class Fft {
  public:
+  using Number = Complex<Real>;
+
   // For a length of at least 1.
   Fft(Context& context, int64_t length);
 
@@ -25,10 +29,10 @@ class Fft {
   double cost() const;
 
   // The signal is at the start of `work`, and the result is somewhere in it.
-  Complex* transform(Complex* work) const;
+  Number* transform(Number* work) const;
 
  private:
-  Complex* transform_by_factors(Complex* source, Complex* target) const;
+  Number* transform_by_factors(Number* source, Number* target) const;
 
   size_t length_;
   size_t size_;  // The length if it has only small factors, and else that of the convolution.
