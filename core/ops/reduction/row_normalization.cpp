@@ -55,7 +55,7 @@ Operator make_layer_normalization(const Node& node) {
     for (size_t i = 0; i < 2; ++i) {
       if (!context.has_output(i + 1)) continue;
       statistics[i] = context.scratch(x.type(), collapsed(x.shape(), axis_range(first, rank)));
-      (i == 0 ? problem.means : problem.inverse_deviations) = statistics[i].data();
+      (i == 0 && centered ? problem.means : problem.inverse_deviations) = statistics[i].data();
     }
     context.kernels().normalize(problem);
     if (!is_fused) {
