@@ -10,24 +10,23 @@
 namespace isonnx {
 namespace {
 
-// Enough independent paths to hide the latency of a step's two loads.
-constexpr size_t kLanes = 8;
+constexpr size_t kLanes = kForestLanes;
 // A block of rows passes each tree together. Its keys and totals should stay in cache meanwhile.
 constexpr size_t kBlockBytes = 24 << 10;
 
 // Feature f of row r is at keys[f * kLanes + r]. The lanes are rows if kLaneStride is 1, and
 // trees of one row if it is 0.
 template <size_t kLaneStride, typename Node, typename Key>
-[[gnu::always_inline]] inline void descend(const Node* nodes, const Key* keys,
-                                           uint32_t (&at)[kLanes]) {
-  for (Key narrowest = 0; narrowest != ~Key{0};) {
+[[gnu::always_inline]] inline void descend(const Node* nodes, const Key* keys, uint32_t depth,
+                                           const Node* (&at)[kLanes]) {
+  for (Key narrowest = 0; depth > 0 && narrowest != ~Key{0}; --depth) {
     narrowest = ~Key{0};
 #pragma GCC unroll 8
     for (size_t lane = 0; lane < kLanes; ++lane) {
-      const Node& node = nodes[at[lane]];
-      const Key key = keys[node.feature * kLanes + lane * kLaneStride];
-      at[lane] = node.next + (key - node.low > node.width ? 1 : 0);
-      narrowest &= nodes[at[lane]].width;
+      const Node& node = *at[lane];
+      const Key key = keys[node.key + lane * kLaneStride];
+      narrowest &= node.width;
+      at[lane] = nodes + (node.next + (key - node.low > node.width ? 1 : 0));
     }
   }
 }
@@ -36,6 +35,7 @@ template <typename Real>
 class Block {
  public:
   using Key = Forest<Real>::Key;
+  using Node = Forest<Real>::Node;
 
   static size_t bytes_for(const Forest<Real>& forest, int64_t rows) {
     const auto keys = static_cast<int64_t>(forest.columns.size() * sizeof(Key) / 4);
@@ -68,7 +68,7 @@ class Block {
     for (size_t row = grouped; row < rows; ++row) walk_trees_together(row);
 
     const auto divisor = static_cast<double>(
-        aggregation == Aggregation::kAverage ? std::max<size_t>(forest_.roots.size(), 1) : 1);
+        aggregation == Aggregation::kAverage ? std::max<size_t>(forest_.trees.size(), 1) : 1);
     for (size_t row = 0; row < rows; ++row) {
       for (size_t target = 0; target + 1 < width_; ++target) {
         const double total = totals_[row * width_ + target];
@@ -82,8 +82,8 @@ class Block {
     return keys_ + row / kLanes * kLanes * forest_.columns.size() + row % kLanes;
   }
 
-  [[gnu::always_inline]] void count_votes(uint32_t leaf, double* totals) const {
-    const auto* vote = forest_.votes.data() + forest_.nodes[leaf].low;
+  [[gnu::always_inline]] void count_votes(const Node* leaf, double* totals) const {
+    const auto* vote = forest_.votes.data() + leaf->low;
     do {
       double& total = totals[vote->target];
       if (forest_.aggregation <= Aggregation::kSum) [[likely]] {
@@ -96,11 +96,12 @@ class Block {
   }
 
   void walk_rows_together(size_t rows) const {
-    for (const uint32_t root : forest_.roots) {
+    const Node* nodes = forest_.nodes.data();
+    for (const auto& tree : forest_.trees) {
       for (size_t row = 0; row < rows; row += kLanes) {
-        uint32_t at[kLanes];
-        std::ranges::fill(at, root);
-        descend<1>(forest_.nodes.data(), keys_of(row), at);
+        const Node* at[kLanes];
+        std::ranges::fill(at, nodes + tree.root);
+        descend<1>(nodes, keys_of(row), tree.depth, at);
         for (size_t lane = 0; lane < kLanes; ++lane) {
           count_votes(at[lane], totals_ + (row + lane) * width_);
         }
@@ -109,13 +110,17 @@ class Block {
   }
 
   void walk_trees_together(size_t row) const {
-    const std::vector<uint32_t>& roots = forest_.roots;
-    for (size_t tree = 0; tree < roots.size(); tree += kLanes) {
-      const size_t count = std::min(kLanes, roots.size() - tree);
-      uint32_t at[kLanes];
-      for (size_t lane = 0; lane < kLanes; ++lane)
-        at[lane] = roots[tree + std::min(lane, count - 1)];
-      descend<0>(forest_.nodes.data(), keys_of(row), at);
+    const Node* nodes = forest_.nodes.data();
+    for (size_t first = 0; first < forest_.trees.size(); first += kLanes) {
+      const size_t count = std::min(kLanes, forest_.trees.size() - first);
+      const Node* at[kLanes];
+      uint32_t depth = 0;
+      for (size_t lane = 0; lane < kLanes; ++lane) {
+        const auto& tree = forest_.trees[first + std::min(lane, count - 1)];
+        at[lane] = nodes + tree.root;
+        depth = std::max(depth, tree.depth);
+      }
+      descend<0>(nodes, keys_of(row), depth, at);
       for (size_t lane = 0; lane < count; ++lane) count_votes(at[lane], totals_ + row * width_);
     }
   }

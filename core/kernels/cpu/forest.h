@@ -10,6 +10,9 @@
 // Decision trees in a form that is walked without branches, eight paths at a time.
 namespace isonnx {
 
+// Enough independent paths to hide the latency of a step's two loads.
+inline constexpr uint32_t kForestLanes = 8;
+
 enum class Aggregation : uint8_t { kAverage, kSum, kMin, kMax };
 
 // Real is float or double. Features become unsigned keys in their own order, with NaN last. Keys
@@ -31,8 +34,12 @@ struct Forest {
   struct Node {
     Key low;
     Key width;
-    uint32_t feature;  // A position in `columns`.
+    uint32_t key;  // A position in `columns`, times kForestLanes.
     uint32_t next;
+  };
+  struct Tree {
+    uint32_t root;
+    uint32_t depth;
   };
   struct Vote {
     double weight;
@@ -42,7 +49,7 @@ struct Forest {
 
   std::vector<Node> nodes;
   std::vector<Vote> votes;
-  std::vector<uint32_t> roots;
+  std::vector<Tree> trees;
   std::vector<int64_t> columns;  // The features that the trees read. Never empty.
   int64_t targets = 0;
   double steps = 0;  // Of all trees together, at most.

@@ -50,11 +50,11 @@ class TreeCompiler {
     const auto linked = [&](Trees::Link link) { return link < 0 ? leaves[~link] : branches[link]; };
     for (const int64_t index : children_first(trees)) {
       const Trees::Branch& branch = trees.branches[index];
-      feature_ = position_of(branch.feature);
+      key_ = position_of(branch.feature) * kForestLanes;
       branches[index] = compile_branch(branch, linked(branch.if_true), linked(branch.if_false));
     }
     for (const Trees::Link root : trees.roots) {
-      forest_.roots.push_back(place(linked(root)));
+      forest_.trees.push_back({place(linked(root)), linked(root).depth});
       forest_.steps += linked(root).depth + 4;
     }
     if (forest_.columns.empty()) forest_.columns.push_back(0);
@@ -115,7 +115,7 @@ class TreeCompiler {
   Subtree in_range(Key low, Key high, const Subtree& yes, const Subtree& no) {
     const uint32_t next = place(yes);
     place(no);
-    return {{low, high - low, feature_, next}, std::max(yes.depth, no.depth) + 1};
+    return {{low, high - low, key_, next}, std::max(yes.depth, no.depth) + 1};
   }
 
   // The keys are sorted.
@@ -163,7 +163,7 @@ class TreeCompiler {
 
   Forest<Real>& forest_;
   std::unordered_map<int64_t, int64_t> positions_;
-  uint32_t feature_ = 0;  // Of the branch that is being compiled.
+  uint32_t key_ = 0;  // Of the branch that is being compiled.
 };
 
 }  // namespace

@@ -25,9 +25,9 @@ double probit(double probability) {
   return x < 0 ? -size : size;
 }
 
-// Scores that are as good as 0 stay out of it.
-void softmax_of_nonzero(std::span<double> row) {
-  const auto is_zero = [](double score) { return std::abs(score) <= 1e-7; };
+// With `skips_zeros`, scores that are as good as 0 stay out of it.
+void softmax(std::span<double> row, bool skips_zeros) {
+  const auto is_zero = [=](double score) { return skips_zeros && std::abs(score) <= 1e-7; };
   double highest = -std::numeric_limits<double>::infinity();
   for (const double score : row) {
     if (!is_zero(score)) highest = std::max(highest, score);
@@ -94,16 +94,14 @@ void set_scores(Context& context, size_t output, Tensor& scores, PostTransform t
   const auto length = static_cast<size_t>(scores.shape()[1]);
   switch (transform) {
     case PostTransform::kNone: break;
-    case PostTransform::kSoftmax:
-      context.kernels().softmax({ElementType::kFloat64, scores.shape()[0], scores.shape()[1], false,
-                                 all.data(), all.data()});
-      break;
     case PostTransform::kLogistic:
       for (double& score : all) score = math::sigmoid(score);
       break;
+    case PostTransform::kSoftmax:
     case PostTransform::kSoftmaxZero:
-      for (size_t at = 0; at < all.size(); at += length)
-        softmax_of_nonzero(all.subspan(at, length));
+      for (size_t at = 0; at < all.size(); at += length) {
+        softmax(all.subspan(at, length), transform == PostTransform::kSoftmaxZero);
+      }
       break;
     case PostTransform::kProbit:
       for (double& score : all) score = probit(score);

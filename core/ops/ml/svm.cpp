@@ -1,4 +1,4 @@
-// Support vector machines, as libsvm defines them. They compute in float64.
+// Support vector machines, as libsvm defines them.
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -6,9 +6,11 @@
 
 #include "math/functions.h"
 #include "ops/arguments.h"
+#include "ops/elementwise/expression.h"
 #include "ops/ml/lists.h"
 #include "ops/ml/scores.h"
 #include "ops/registry.h"
+#include "ops/tensor_work.h"
 
 namespace isonnx {
 namespace {
@@ -31,7 +33,12 @@ class SupportVectors {
     expect_length("kernel_params", parameters.size(), 3);
     gamma_ = parameters[0];
     offset_ = parameters[1];
-    degree_ = parameters[2];
+    const bool narrows =
+        node.input_type(0) == ElementType::kFloat32 && kernel_ != Kernel::kPolynomial;
+    function_ = make_program<1>(narrows ? ElementType::kFloat32 : kReal, [&](Expression x) {
+      if (kernel_ == Kernel::kPolynomial) return x.apply(Opcode::kPow, parameters[2]);
+      return x.apply(kernel_ == Kernel::kRadial ? Opcode::kExp : Opcode::kTanh);
+    });
     if (count < 1 || vectors_.size() < count || vectors_.size() % count != 0) {
       fail(ErrorCode::kInvalidModel, vectors_.size(), " numbers do not make ", count,
            " support vectors");
@@ -50,32 +57,38 @@ class SupportVectors {
     const int64_t block = std::max<int64_t>((1 << 17) / count_, 32);
     for (int64_t first = 0; first < x.shape()[0]; first += block) {
       const int64_t rows = std::min(block, x.shape()[0] - first);
-      Tensor products =
+      Tensor values =
           linear_scores(context, x.part(first * length, {rows, length}), vectors_, count_, nullptr);
-      const auto finish_rows = [&](int64_t begin, int64_t end, int worker) {
+      if (kernel_ != Kernel::kLinear) {
+        for (int64_t row = 0; row < rows; ++row) {
+          make_arguments(x.data<double>() + (first + row) * length, length,
+                         values.data<double>() + row * count_);
+        }
+        run_program(context.kernels(), function_, {&values}, values);
+      }
+      const auto use_rows = [&](int64_t begin, int64_t end, int worker) {
         for (int64_t row = begin; row < end; ++row) {
-          const double* features = x.data<double>() + (first + row) * length;
-          double* values = products.data<double>() + row * count_;
-          apply_kernel(sum_of_products(features, features, length), values);
-          use(first + row, values, worker);
+          use(first + row, values.data<double>() + row * count_, worker);
         }
       };
-      context.threads().for_ranges(rows, 15 * static_cast<double>(count_), finish_rows);
+      context.threads().for_ranges(rows, 2 * static_cast<double>(count_), use_rows);
     }
   }
 
  private:
   enum class Kernel : uint8_t { kLinear, kPolynomial, kRadial, kSigmoid };
 
-  void apply_kernel(double square, double* values) const {
-    for (int64_t i = 0; i < count_ && kernel_ != Kernel::kLinear; ++i) {
-      if (kernel_ == Kernel::kRadial) {
-        const double distance = std::isinf(square) ? square : square + squares_[i] - 2 * values[i];
-        values[i] = math::exp(-gamma_ * std::max(distance, 0.0));
-      } else {
-        const double base = gamma_ * values[i] + offset_;
-        values[i] = kernel_ == Kernel::kSigmoid ? math::tanh(base) : math::pow(base, degree_);
-      }
+  // Turns a row's dot products into what the kernel's function takes.
+  void make_arguments(const double* features, int64_t length, double* values) const {
+    if (kernel_ != Kernel::kRadial) {
+      for (int64_t i = 0; i < count_; ++i) values[i] = gamma_ * values[i] + offset_;
+      return;
+    }
+    const double square = sum_of_products(features, features, length);
+    const bool is_far = std::isinf(square);
+    for (int64_t i = 0; i < count_; ++i) {
+      const double distance = is_far ? square : square + squares_[i] - 2 * values[i];
+      values[i] = -gamma_ * (distance < 0 ? 0 : distance);
     }
   }
 
@@ -85,7 +98,7 @@ class SupportVectors {
   std::vector<double> squares_;
   double gamma_;
   double offset_;
-  double degree_;
+  Program function_;
 };
 
 // Without support vectors the coefficients are hyperplanes, which share one intercept.
