@@ -29,7 +29,7 @@ class Rules:
     as_float: bool = False  # They may also take the first input as float32, whatever its type.
     like_opset: int = 0  # An opset that means the same, for an oracle that lacks this one.
     coarsest: str = "float64"  # No more precision than this type's is asked for.
-    infers: str = "shapes"  # Or "types" or "nothing", where ONNX's inference is at fault.
+    infers: str = "shapes"  # Or "types", "schema" or "nothing", where ONNX's inference fails.
 
 
 GENERATORS: dict[str, tuple[Callable[["Draw"], None], Rules]] = {}

@@ -14,11 +14,12 @@ from case import DataSet, write_case
 from differential.draw import GENERATORS, Draw, opsets_by_operator
 from differential.judge import Verdict, best_verdict
 from differential.models import build_model, declared_type, infer_outputs
+from differential.vendor import vendor_opsets
 
 for family in pkgutil.iter_modules([str(Path(__file__).with_name("families"))]):
     importlib.import_module(f"differential.families.{family.name}")
 
-VERSIONS = opsets_by_operator()
+VERSIONS = opsets_by_operator() | vendor_opsets(GENERATORS)
 del VERSIONS["ImageDecoder"]  # Its output depends on the codec library.
 
 

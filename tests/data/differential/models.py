@@ -1,5 +1,6 @@
 """Turns a drawn node into a model."""
 
+import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -65,6 +66,9 @@ def infer_outputs(draw: Draw) -> list[onnx.TypeProto]:
     """The outputs' types, with the shapes that ONNX infers from the inputs' values."""
     if draw.rules.infers == "nothing":
         return [tensor_type(draw.inputs[0].dtype)]
+    if draw.rules.infers == "schema":
+        asked = itertools.compress(draw.schema.outputs, draw.outputs)
+        return [tensor_type(draw.type(output.type_str)) for output in asked]
     model, _ = build_model(draw, draw.inputs, lambda: "constant")
     inferred = onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
     types = [info.type for info in inferred.graph.output]
