@@ -1,5 +1,6 @@
 """Draws and judges the cases of an operator."""
 
+import contextlib
 import importlib
 import pkgutil
 import warnings
@@ -12,7 +13,7 @@ import onnx
 from case import DataSet, write_case
 
 from differential.draw import GENERATORS, Draw, opsets_by_operator
-from differential.judge import Verdict, best_verdict
+from differential.judge import Unjudged, Verdict, best_verdict
 from differential.models import build_model, declared_type, infer_outputs
 from differential.vendor import vendor_opsets
 
@@ -35,7 +36,8 @@ def draw_trial(operator: str, seed: int, number: int) -> Trial:
     schema, opsets = versions[0 if rng.random() < 0.4 else rng.integers(len(versions))]
     generator, rules = GENERATORS[operator]
     draw = Draw(rng, schema, opsets[rng.integers(len(opsets))], rules)
-    generator(draw)
+    with contextlib.suppress(Unjudged):
+        generator(draw)
     return Trial(f"{operator}_{number}", draw, infer_outputs(draw))
 
 

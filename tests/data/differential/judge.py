@@ -27,6 +27,10 @@ class Verdict(NamedTuple):
     tolerance: Tolerance
 
 
+class Unjudged(Exception):
+    """No oracle can run a node that a draw depends on."""
+
+
 class _Apart:
     """Runs onnxruntime in another process, since unusual operands can crash it."""
 
@@ -89,6 +93,8 @@ def _conformed(value: Value, declared: onnx.TypeProto) -> Value:
     array = np.asarray(value)
     if fixed_shape(declared) not in (None, array.shape):
         raise ValueError(f"gave the shape {array.shape}, but ONNX infers {fixed_shape(declared)}")
+    if array.dtype == object:
+        array = np.where(array == 0, "", array)  # NumPy pads strings with the number.
     return array.astype(_dtype(declared)) if declared.tensor_type.elem_type else array
 
 
@@ -102,6 +108,8 @@ def _stand_ins(draw: Draw, oracle: str) -> Iterator[tuple[list[Value], str]]:
         yield draw.inputs, "float64"
         return
     if oracle == "reference" and not draw.rules.exact:
+        if draw.rules.as_float and draw.schema.domain:  # Or else it would truncate the scores.
+            yield converted((draw.inputs[0].dtype,), np.float64), "float64"
         yield converted((*HALVES, np.float32), np.float64), "float64"
     yield converted(HALVES, np.float32), "float64"
     if not draw.rules.exact:
@@ -157,4 +165,10 @@ def outputs_as(draw: Draw, operator: str, inputs: list[Value], **attributes: obj
     """What a node like the drawn one gives. It serves to judge what the oracles lack."""
     twin = copy.copy(draw)
     twin.op, twin.inputs, twin.attributes = operator, inputs, draw.attributes | attributes
-    return best_verdict(twin, infer_outputs(twin)).outputs
+    verdict = best_verdict(twin, infer_outputs(twin))
+    if not verdict:
+        raise Unjudged
+    if verdict.oracle == "onnxruntime":
+        draw.amend(coarsest="float32")
+    draw.shapes_only |= verdict.tolerance.get("shapes_only", False)
+    return verdict.outputs

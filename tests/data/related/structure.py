@@ -154,7 +154,7 @@ def scopes_reuse_names() -> Iterator[Variant]:
             body = b (float[2] v) => (float[2] out) {body(k)} }}>""",
         "function": lambda k: f"local.Scale <k = {k}.0> (x)",
     }
-    functions = """<domain: "local", opset_import: ["" : 22]> Scale <k> (v) => (out) {
+    functions = """<domain: "local", opset_import: ["" : 24]> Scale <k> (v) => (out) {
         p = Constant <value_float: float = @k> ()  t = Mul (v, p)  out = Neg (t) }"""
     for name, form in forms.items():
         x = np.float32([[1, 3]])

@@ -10,7 +10,7 @@ from onnx import helper, numpy_helper
 
 FLOATS = [np.dtype(t) for t in (np.float16, ml_dtypes.bfloat16, np.float32, np.float64)]
 HALVES = FLOATS[:2]
-OPSET = 22
+OPSET = 24
 
 Arrays = dict[str, np.ndarray]
 

@@ -1,6 +1,7 @@
 import functools
 
 import numpy as np
+import scipy.special
 
 from differential import contract
 from differential.draw import Draw, draws
@@ -18,14 +19,25 @@ def _broadcast_inputs(d: Draw, count: int) -> list[np.ndarray]:
 @draws("Abs Neg Sign Ceil Floor Round Sqrt Reciprocal", exact=True, specials=ALL)
 @draws("Not BitwiseNot IsNaN", exact=True, specials=ALL)
 @draws("Exp Log Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh", specials=ALL)
-@draws("Erf Sigmoid Softsign Mish HardSwish", specials=ALL)
+@draws("Sigmoid Softsign Mish", specials=ALL)
+@draws("HardSwish", specials=ALL, coarsest="float32")
 def unary(d: Draw) -> None:
     d.input(d.shape())
 
 
-@draws("Softplus", specials=ALL)
-def softplus(d: Draw) -> None:
-    d.expected = [np.logaddexp(0, contract.wide(d.input(d.shape())))]  # The reference overflows.
+# The reference overflows in Softplus, and has Erf in float32 only.
+@draws("Softplus Erf Gelu", specials=ALL)
+def by_formula(d: Draw) -> None:
+    x = d.input(d.shape()).astype(np.float64)
+    if is_integer(d.inputs[0].dtype):  # Whether these truncate to 0 or 1 depends on the precision.
+        d.shapes_only = bool(np.isin(np.abs(x), (4, 5)).any())
+    d.maybe(approximate=d.pick("none", "tanh"))
+    if d.get("approximate") == "tanh":
+        d.amend(coarsest="float32")
+    elif d.op == "Gelu":
+        d.expected = [x * scipy.special.ndtr(x)]
+    else:
+        d.expected = [scipy.special.erf(x) if d.op == "Erf" else np.logaddexp(0, x)]
 
 
 @draws("IsInf", exact=True, specials=ALL)
@@ -35,10 +47,10 @@ def is_inf(d: Draw) -> None:
     d.input(d.shape())
 
 
-@draws("Elu Selu Celu LeakyRelu ThresholdedRelu HardSigmoid Swish Gelu Shrink", specials=ALL)
+@draws("Elu Selu Celu LeakyRelu ThresholdedRelu HardSigmoid Swish Shrink", specials=ALL)
 def activation(d: Draw) -> None:
     d.maybe(alpha=d.real(0.1, 2), beta=d.real(0, 1), gamma=d.real(0.5, 2))
-    d.maybe(approximate=d.pick("none", "tanh"), bias=float(d.integer(0, 2)), lambd=d.real(2, 3))
+    d.maybe(bias=float(d.integer(0, 2)), lambd=d.real(2, 3))
     d.input(d.shape(), (-100, 100) if is_integer(d.type()) else None)
 
 
@@ -60,7 +72,7 @@ def clip(d: Draw) -> None:
     x = d.input(d.shape())
     if d.has("min"):
         d.maybe(min=d.real(-2, 1), max=d.real(-1, 2))
-        low, high = (np.float32(d.get(name)) for name in ("min", "max"))
+        low, high = (d.attributes.get(name) for name in ("min", "max"))
     else:
         low, high = d.maybe_input([]), d.maybe_input([])
     y = x if low is None else contract.maximum(x, low)

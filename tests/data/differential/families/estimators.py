@@ -3,14 +3,16 @@
 from collections import defaultdict
 
 import numpy as np
+import scipy.special
 from onnx import numpy_helper
 
 from differential.draw import Draw, draws
-from differential.values import Specials, is_float
+from differential.values import is_float
 
 PEER = {"judge": "onnxruntime", "defines_nonfinite": False, "as_float": True}
 TRANSFORMS = ("NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO")
-MODES = ("LEQ", "LT", "GTE", "GT", "EQ", "NEQ")
+MODES = {"LEQ": np.less_equal, "LT": np.less, "GTE": np.greater_equal, "GT": np.greater}
+MODES |= {"EQ": np.equal, "NEQ": np.not_equal}
 
 
 def _rows(d: Draw) -> int:
@@ -41,6 +43,8 @@ def linear(d: Draw) -> None:
         d.maybe(post_transform=d.pick(*TRANSFORMS))
     if d.op == "LinearClassifier":
         _labels(d, max(count, 2))
+        if count == 1:
+            d.amend(judge="reference")  # onnxruntime takes the lone score for a probability.
 
 
 @draws("SVMRegressor", **PEER)
@@ -78,7 +82,7 @@ def _tree_input(d: Draw) -> int:
 def listed_trees(d: Draw) -> None:
     is_classifier = d.op == "TreeEnsembleClassifier"
     width, targets = _tree_input(d), d.integer(1 + 2 * is_classifier, 4)
-    modes = d.pick(MODES, MODES[:1], MODES[1:2])
+    modes = d.pick(list(MODES), ["LEQ"], ["LT"])
     leaf = "class" if is_classifier else "target"
     lists = defaultdict(list)
 
@@ -117,35 +121,58 @@ def listed_trees(d: Draw) -> None:
         _labels(d, targets)
 
 
-@draws("TreeEnsemble", specials=Specials.NONE, widens=False, judge="onnxruntime")
+def _transformed(scores: np.ndarray, transform: str) -> np.ndarray:
+    if transform in ("NONE", "LOGISTIC"):
+        return scores if transform == "NONE" else scipy.special.expit(scores)
+    powers = np.exp(scores) * (scores != 0 if transform == "SOFTMAX_ZERO" else 1)
+    return np.nan_to_num(powers / powers.sum(axis=1, keepdims=True))
+
+
+# Both oracles mistake post_transform, and each fails on some sets. So the trees are walked here.
+@draws("TreeEnsemble")
 def tree_ensemble(d: Draw) -> None:
     width, targets = _tree_input(d), d.integer(1, 3)
-    dtype = d.inputs[0].dtype
+    x = d.inputs[0]
     lists = defaultdict(list)
+    votes = defaultdict(list)  # By row and target.
 
-    def grow(depth: int) -> int:
-        place = len(lists["nodes_modes"])
-        mode = d.integer(0, len(MODES))
-        drawn = {"modes": mode, "featureids": d.integer(0, width - 1)}
-        drawn |= {"splits": d.integer(-3, 3) / 2, "missing_value_tracks_true": d.flag()}
+    def grow(depth: int, rows: np.ndarray) -> int:
+        place, mode = len(lists["nodes_modes"]), d.integer(0, len(MODES))
+        feature, split, nan_is_true = d.integer(0, width - 1), d.integer(-3, 3) / 2, d.flag()
+        drawn = {"modes": mode, "featureids": feature, "splits": split}
+        drawn["missing_value_tracks_true"] = nan_is_true
         for name in (*drawn, "truenodeids", "falsenodeids", "trueleafs", "falseleafs"):
             lists[f"nodes_{name}"].append(drawn.get(name, 0))
+        values = x[rows, feature]
         if mode == len(MODES):
-            lists["membership_values"] += [*d.rng.permutation(range(-4, 5))[:3] / 2, np.nan]
-        for side in ("true", "false"):
+            members = d.rng.permutation(range(-4, 5))[:3] / 2
+            lists["membership_values"] += [*members, np.nan]
+            passes = np.isin(values, members)
+        else:
+            passes = list(MODES.values())[mode](values, split)
+        passes |= np.isnan(values) & bool(nan_is_true)
+        for side, taken in ("true", rows[passes]), ("false", rows[~passes]):
             if depth and d.chance(0.7):
-                lists[f"nodes_{side}nodeids"][place] = grow(depth - 1)
+                lists[f"nodes_{side}nodeids"][place] = grow(depth - 1, taken)
                 continue
             lists[f"nodes_{side}leafs"][place] = 1
             lists[f"nodes_{side}nodeids"][place] = len(lists["leaf_weights"])
-            lists["leaf_weights"].append(d.real(-1, 1))
+            lists["leaf_weights"].append(d.integer(-64, 64) / 64)
             lists["leaf_targetids"].append(d.integer(0, targets - 1))
+            for row in taken:
+                votes[row, lists["leaf_targetids"][-1]].append(lists["leaf_weights"][-1])
         return place
 
-    d.set(tree_roots=[grow(d.integer(0, 3)) for _ in range(d.pick(1, 3, 9))], n_targets=targets)
+    roots = [grow(d.integer(0, 3), np.arange(len(x))) for _ in range(d.pick(1, 3, 9))]
+    d.set(tree_roots=roots, n_targets=targets)
     tensors = {"nodes_modes": np.uint8}
-    tensors |= dict.fromkeys(("nodes_splits", "leaf_weights", "membership_values"), dtype)
+    tensors |= dict.fromkeys(("nodes_splits", "leaf_weights", "membership_values"), x.dtype)
     for name, items in lists.items():
         value = numpy_helper.from_array(np.array(items, tensors[name])) if name in tensors else items
         d.set(**{name: value})
     d.maybe(aggregate_function=d.integer(0, 3), post_transform=d.integer(0, 3) * (targets > 1))
+    aggregate = (lambda v: sum(v) / len(roots), sum, min, max)[d.get("aggregate_function")]
+    scores = np.zeros((len(x), targets))
+    for place, weights in votes.items():
+        scores[place] = aggregate(weights)
+    d.expected = [_transformed(scores, TRANSFORMS[d.get("post_transform")])]

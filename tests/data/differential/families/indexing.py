@@ -69,8 +69,14 @@ def tensor_scatter(d: Draw) -> None:
     axis = d.get("axis")
     capacity = shape[axis]
     shape[axis] = d.integer(1, capacity)
-    d.input(shape)
-    d.maybe_input(shape[:1], (0, capacity - shape[axis] if d.get("mode") == "linear" else 99))
+    update = d.input(shape)
+    last = capacity - shape[axis] if d.get("mode") == "linear" else 99
+    starts = d.maybe_input(shape[:1], (0, last))
+    cache = d.inputs[0].copy()  # The reference wraps the batch index too.
+    for row, start in enumerate([0] * shape[0] if starts is None else starts):
+        places = (start + np.arange(shape[axis])) % capacity
+        np.moveaxis(cache, axis, 1)[row, places] = np.moveaxis(update, axis, 1)[row]
+    d.expected = [cache]
 
 
 @draws("Compress", **COPIES)
@@ -100,7 +106,7 @@ def one_hot(d: Draw) -> None:
     d.expected = [np.moveaxis(values[hot.astype(int)], -1, d.get("axis"))]
 
 
-@draws("Unique", exact=True, specials=Specials.NONE, judge="onnxruntime")
+@draws("Unique", exact=True, specials=Specials.NONE, judge="onnxruntime", as_float=True)
 def unique(d: Draw) -> None:
     dtype = d.type(where=lambda dtype: dtype.kind != "c")  # Complex numbers have no order.
     shape = d.shape(1, 3)

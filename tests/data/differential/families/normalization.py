@@ -13,7 +13,7 @@ def _image(d: Draw, channels: int = 0, least: int = 3) -> list[int]:
     return shape
 
 
-@draws("BatchNormalization", judge="onnxruntime")
+@draws("BatchNormalization", judge="onnxruntime", defines_nonfinite=False)
 def batch_normalization(d: Draw) -> None:
     shape = _image(d, least=2)
     d.maybe(momentum=d.real(0.5, 1), spatial=d.flag(), training_mode=int(shape[0] and d.flag()))

@@ -1,12 +1,12 @@
 import ml_dtypes
 import numpy as np
 from onnx.numpy_helper import saturate_cast
+from onnx.reference.ops.op_cast import cast_to
 
 from differential import contract
 from differential.draw import Draw, draws
 from differential.families.products import matmul_shapes
-from differential.families.windows import draw_batch, draw_channels, draw_window
-from differential.judge import outputs_as
+from differential.families.windows import draw_batch, draw_channels, draw_window, padded_outputs
 from differential.values import Specials, is_float, is_integer, type_number
 
 EXACT = {"exact": True, "widens": False, "specials": Specials.FINITE}
@@ -58,6 +58,10 @@ def quantize(d: Draw) -> None:
     d.maybe(saturate=d.flag())
     if d.chance(0.7):
         _zero_points(d, shape)
+        if is_float(d.inputs[2].dtype):  # The reference leaves out the addition, which clears -0.
+            steps = x.astype(np.float32) / _spread(d, d.inputs[1], x)
+            steps = steps.astype(x.dtype).astype(np.float32) + 0
+            d.expected = [cast_to(steps, type_number(d.inputs[2].dtype), d.get("saturate"))]
     else:
         d.maybe(output_dtype=type_number(d.type()))
 
@@ -129,13 +133,13 @@ def integer_conv(d: Draw) -> None:
     if d.op == "ConvInteger":
         x, w = d.input(image, BYTES), d.input(weights, BYTES)
         x_zero, w_zero = d.maybe_input([], BYTES), d.maybe_input(d.pick([], weights[:1]), BYTES)
-        d.expected = outputs_as(d, "Conv", [_less(x, x_zero, 0), _less(w, w_zero, 0)])
+        d.expected = padded_outputs(d, "Conv", [_less(x, x_zero, 0), _less(w, w_zero, 0)], kernel)
         return
     _quantized_operand(d, image, [])
     _quantized_operand(d, weights, d.pick([], weights[:1]))
     x, x_scale, x_zero, w, w_scale, w_zero = d.inputs
     bias = d.tensor(np.int32, weights[:1], (-9999, 9999)) * d.flag()
-    (sums,) = outputs_as(d, "Conv", [_less(x, x_zero, 0), _less(w, w_zero, 0), bias / 1])
+    (sums,) = padded_outputs(d, "Conv", [_less(x, x_zero, 0), _less(w, w_zero, 0), bias / 1], kernel)
     _requantize(d, sums * (x_scale * w_scale).reshape(-1, *[1] * len(kernel)))
     if bias.any():
         d.given(bias)

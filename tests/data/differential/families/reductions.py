@@ -33,7 +33,13 @@ def reduction(d: Draw) -> None:
         x[np.abs(x) < 1e-4] = 0
     else:
         d.input(shape)
-    _reduced_axes(d, len(shape))
+    axes = _reduced_axes(d, len(shape))
+    if rounds and d.op != "ReduceMean":  # The oracles truncate each step, if they run at all.
+        x = d.inputs[0].astype(np.float64)
+        terms = np.exp(x - x.max(axes, keepdims=True)) if d.op == "ReduceLogSumExp" else x
+        y = np.log(terms.sum(axes, keepdims=True))
+        y += x.max(axes, keepdims=True) if d.op == "ReduceLogSumExp" else 0
+        d.expected = [y if d.get("keepdims") else y.squeeze(axes)]
 
 
 @draws("ReduceMax ReduceMin", exact=True, specials=ALL)
@@ -80,7 +86,7 @@ def softmax(d: Draw) -> None:
         d.set(axis=d.axis(x.ndim))
 
 
-@draws("NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", defines_nonfinite=False)
+@draws("NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", judge="onnxruntime", defines_nonfinite=False)
 def loss(d: Draw) -> None:
     shape = d.shape(2, empty=False)
     classes = shape[1]

@@ -1,6 +1,7 @@
 import numpy as np
 
 from differential.draw import Draw, draws
+from differential.judge import outputs_as
 from differential.values import is_float, type_number
 
 OPEN = {"defines_nonfinite": False}
@@ -27,8 +28,7 @@ def _resize_modes(d: Draw) -> None:
     d.maybe(coordinate_transformation_mode=d.pick(*TRANSFORMS, *extra))
 
 
-@draws("Resize Upsample", **OPEN, as_float=True, coarsest="float32")
-def resize(d: Draw) -> None:
+def _resize(d: Draw) -> None:
     _resize_modes(d)
     x = _image(d, d.pick(1, 2, 2, 3))
     d.maybe(axes=[d.signed(int(axis), x.ndim) for axis in d.rng.permutation(range(2, x.ndim))])
@@ -54,6 +54,20 @@ def resize(d: Draw) -> None:
         d.maybe(keep_aspect_ratio_policy=d.pick("stretch", "not_larger", "not_smaller"))
 
 
+def _judge_parts_apart(d: Draw) -> None:
+    """The oracles drop imaginary parts."""
+    x, *others = d.inputs
+    if x.dtype.kind == "c":
+        real, imaginary = (outputs_as(d, d.op, [part, *others])[0] for part in (x.real, x.imag))
+        d.expected = [real + 1j * imaginary]
+
+
+@draws("Resize Upsample", **OPEN, as_float=True, coarsest="float32")
+def resize(d: Draw) -> None:
+    _resize(d)
+    _judge_parts_apart(d)
+
+
 @draws("GridSample", **PEER, as_float=True)
 def grid_sample(d: Draw) -> None:
     spatial = d.pick(2, 2, 3) if d.version >= 20 else 2
@@ -66,6 +80,7 @@ def grid_sample(d: Draw) -> None:
     d.maybe(padding_mode=d.pick("zeros", "border", "reflection"), align_corners=d.flag())
     x = _image(d, spatial)
     d.input([len(x), *d.integers(1, 4, spatial), spatial], d.pick((-1, 1), (-3, 3)))
+    _judge_parts_apart(d)
 
 
 @draws("AffineGrid", coarsest="float32")

@@ -17,6 +17,13 @@ def string_split(d: Draw) -> None:
     d.input(d.shape(0, 2))
     d.maybe(delimiter=d.pick("", " ", ",", "a", "  ", "ß"), maxsplit=d.integer(0, 2))
     d.outputs = [True, True]
+    # The reference keeps white space after the last split, and onnxruntime drops empty strings.
+    x, delimiter = d.inputs[0], d.get("delimiter") or None
+    texts = [text if delimiter else text.strip() for text in x.ravel()]
+    rows = [text.split(delimiter, d.get("maxsplit", -1)) for text in texts]
+    width = max(map(len, rows), default=0)
+    padded = np.array([row + [""] * (width - len(row)) for row in rows], object)
+    d.expected = [padded.reshape(*x.shape, width), np.reshape(list(map(len, rows)), x.shape)]
 
 
 @draws("RegexFullMatch", **PEER)
@@ -31,6 +38,12 @@ def string_normalizer(d: Draw) -> None:
     d.given(d.rng.choice(words, d.pick([], [1]) + [d.integer(1, 6)]))
     d.maybe(case_change_action=d.pick("LOWER", "UPPER", "NONE"), is_case_sensitive=d.flag())
     d.maybe(stopwords=d.rng.choice(words, d.integer(1, 3), replace=False).tolist())
+    # The reference ignores is_case_sensitive at times, and onnxruntime needs an installed locale.
+    fold = str if d.get("is_case_sensitive") else str.lower
+    change = {"LOWER": str.lower, "UPPER": str.upper, "NONE": str}[d.get("case_change_action")]
+    stops = set(map(fold, d.get("stopwords", [])))
+    kept = [change(word) for word in d.inputs[0].ravel() if fold(word) not in stops] or [""]
+    d.expected = [np.array(kept, object, ndmin=d.inputs[0].ndim)]
 
 
 @draws("TfIdfVectorizer", **PEER)

@@ -4,6 +4,7 @@ import numpy as np
 
 from differential import contract
 from differential.draw import Draw, draws
+from differential.judge import outputs_as
 from differential.values import Specials
 
 PEER = {"judge": "onnxruntime"}
@@ -29,6 +30,25 @@ def draw_window(d: Draw, rank: int = 0) -> Window:
         d.set(kernel_shape=kernel)
     extents = (np.array(kernel) - 1) * d.get("dilations", 1) + 1
     return Window(kernel, [int(size) + d.integer(0, (30, 9, 2)[rank - 1]) for size in extents])
+
+
+def _split_padding(total: np.ndarray, mode: str) -> list[int]:
+    before = (total + (mode == "SAME_LOWER")) // 2
+    return [*before.tolist(), *(total - before).tolist()]
+
+
+def padded_outputs(d: Draw, operator: str, inputs: list, kernel: list[int]) -> list:
+    """The outputs with auto_pad spelled out by the specification's formula.
+
+    The reference misplaces automatic padding, and onnxruntime ignores dilations in it.
+    """
+    mode = d.get("auto_pad")
+    if "SAME" not in mode:
+        return outputs_as(d, operator, inputs, auto_pad="NOTSET")
+    sizes, strides = np.array(inputs[0].shape[2:]), d.get("strides", 1)
+    extents = (np.array(kernel) - 1) * d.get("dilations", 1) + 1
+    total = np.maximum(0, (sizes - 1) // strides * strides + extents - sizes)
+    return outputs_as(d, operator, inputs, auto_pad="NOTSET", pads=_split_padding(total, mode))
 
 
 def draw_batch(d: Draw) -> int:
@@ -61,6 +81,8 @@ def conv(d: Draw) -> None:
     d.input([draw_batch(d), groups * inputs, *sizes])
     d.input([groups * outputs, inputs, *kernel])
     d.maybe_input([groups * outputs])
+    if "auto_pad" in d.attributes:
+        d.expected = padded_outputs(d, d.op, d.inputs, kernel)
 
 
 @draws("ConvTranspose", **PEER, defines_nonfinite=False)
@@ -78,9 +100,15 @@ def conv_transpose(d: Draw) -> None:
     d.input([draw_batch(d), groups * inputs, *sizes])
     d.input([groups * inputs, outputs, *kernel])
     d.maybe_input([groups * outputs])
+    if "SAME" in d.get("auto_pad"):  # onnxruntime falls short where a stride exceeds the kernel.
+        d.amend(infers="types")
+        total = (np.array(kernel) - 1) * d.get("dilations", 1) + 1 - strides
+        gaps, total = np.maximum(-total, 0).tolist(), np.maximum(total, 0)
+        pads = _split_padding(total, d.get("auto_pad"))
+        d.expected = outputs_as(d, d.op, d.inputs, auto_pad="NOTSET", pads=pads, output_padding=gaps)
 
 
-@draws("DeformConv", defines_nonfinite=False)
+@draws("DeformConv", defines_nonfinite=False, coarsest="float32")
 def deform_conv(d: Draw) -> None:
     kernel = d.integers(1, 3, 2)
     d.maybe(strides=d.integers(1, 2, 2), pads=d.integers(0, 1, 4), dilations=d.integers(1, 2, 2))
@@ -114,6 +142,8 @@ def pool(d: Draw) -> None:
         d.amend(infers="types")  # It counts windows that start in the padding.
     d.maybe(count_include_pad=d.flag(), p=d.integer(1, 3), storage_order=d.flag())
     d.ask_for_outputs(len(d.schema.outputs))
+    if "auto_pad" in d.attributes:
+        d.expected = padded_outputs(d, d.op, d.inputs, d.get("kernel_shape"))
 
 
 @draws("GlobalAveragePool GlobalLpPool", **PEER, like_opset=21)
@@ -138,7 +168,7 @@ def max_unpool(d: Draw) -> None:
     d.maybe_given(result)
 
 
-@draws("Col2Im", **PEER, as_float=True)
+@draws("Col2Im")  # onnxruntime is wrong with three axes.
 def col2im(d: Draw) -> None:
     d.type(where=lambda dtype: dtype.kind not in "Ob")  # They have no sum.
     window = draw_window(d, d.pick(2, 2, 3))
