@@ -78,7 +78,7 @@ class Pipeline {
 
   void add_simplifications() {
     add(kIfInlining, inline_if);
-    add(kShapeFolding, fold_shapes);
+    add(kShapeFolding, shape_folding());
     add(kIdentityElimination, eliminate_identity);
     add(kConstantFolding, constant_folding(options_.numerics));
     add(kCastElimination, eliminate_cast);

@@ -177,9 +177,7 @@ std::optional<Sizes> first_output_shape(const Node& node, Analysis& analysis) {
     return matmul_shape(node, analysis);
   }
   if (node.is("Range")) return analysis.new_shape(1);
-  if (is_one_of(node, {"Conv", "ConvTranspose", "ConvInteger", "QLinearConv"})) {
-    return convolved_shape(node, analysis);
-  }
+  if (is_convolution(node)) return convolved_shape(node, analysis);
   if (is_window_pooling(node)) {
     return window_shape(node, sizes_of(node.attribute<Numbers>("kernel_shape")), {}, analysis);
   }

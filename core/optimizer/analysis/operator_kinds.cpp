@@ -47,6 +47,10 @@ bool is_reduction(const Node& node) {
   return node.domain.empty() && node.op_type.starts_with("Reduce");
 }
 
+bool is_convolution(const Node& node) {
+  return is_one_of(node, {"Conv", "ConvTranspose", "ConvInteger", "QLinearConv"});
+}
+
 bool is_window_pooling(const Node& node) {
   return is_one_of(node, {"MaxPool", "AveragePool", "LpPool"});
 }

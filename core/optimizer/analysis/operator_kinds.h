@@ -17,6 +17,7 @@ bool broadcasts_inputs(const Node& node);
 bool is_view(const Node& node);
 bool is_block_matmul(const Node& node);  // MatMulNBits
 bool is_reduction(const Node& node);
+bool is_convolution(const Node& node);
 bool is_window_pooling(const Node& node);
 bool is_global_pooling(const Node& node);
 

@@ -48,7 +48,7 @@ class Move {
       : node_(node), rewriter_(rewriter), analysis_(rewriter.analysis()), forms_(forms) {}
 
   bool attempt() {
-    if (is_one_of(node_, {"Conv", "ConvTranspose"}) || is_window_pooling(node_)) return window();
+    if (is_convolution(node_) || is_window_pooling(node_)) return window();
     if (maps_elements(node_) || broadcasts_inputs(node_) || node_.is("Concat"))
       return combination();
     const Transposed* form = node_.has_input(0) ? form_of(node_.inputs[0]) : nullptr;

@@ -20,7 +20,7 @@ std::optional<Transposed> as_transposed(const Variable* variable, Rewriter& rewr
 
 // These leave standard ONNX.
 bool inline_if(const Node& node, Rewriter& rewriter);
-bool fold_shapes(const Node& node, Rewriter& rewriter);
+Rule shape_folding();
 bool eliminate_identity(const Node& node, Rewriter& rewriter);
 Rule constant_folding(Numerics numerics);
 bool eliminate_cast(const Node& node, Rewriter& rewriter);

@@ -1,8 +1,11 @@
-// Turns shape arithmetic into constants, and computed Reshape targets into fixed ones.
+// Turns shape arithmetic into constants, and computed Reshape targets into fixed ones. A size
+// that is known only at run time is read once, whichever tensors have it.
 //
 // Keeps bits: the analysis gives only integers that every successful run would compute. In a
 // target, a size that is the input's own at that axis means what a 0 means.
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "optimizer/analysis/inference.h"
 #include "optimizer/passes/passes.h"
@@ -47,16 +50,38 @@ bool fix_reshape_target(const Node& node, Rewriter& rewriter) {
   return true;
 }
 
-}  // namespace
+// The variables that hold symbols, by their type, their rank and then their values.
+using Holders = std::map<std::vector<int64_t>, Variable*>;
 
-bool fold_shapes(const Node& node, Rewriter& rewriter) {
-  // What has only constant inputs is left to constant folding, which checks them.
-  const auto is_variable = [](const Variable* input) { return input && !input->constant; };
-  if (node.outputs.size() != 1 || !node.has_output(0) ||
-      std::ranges::none_of(node.inputs, is_variable)) {
+bool reuse_equal_values(const Node& node, Rewriter& rewriter, Holders& holders) {
+  Variable* output = node.outputs[0];
+  const Sizes* values = rewriter.analysis().values(output);
+  if (values == nullptr) return false;
+  std::vector<int64_t> key{static_cast<int64_t>(output->type.element),
+                           std::ssize(*rewriter.analysis().shape(output))};
+  for (const Size& size : *values) key.insert(key.end(), {size.value, size.symbol});
+  Variable*& holder = holders[std::move(key)];
+  if (rewriter.producer(holder) == nullptr) {
+    holder = output;
     return false;
   }
-  return fold_known_values(node, rewriter.analysis()) || fix_reshape_target(node, rewriter);
+  rewriter.replace(output, holder);
+  return true;
+}
+
+}  // namespace
+
+Rule shape_folding() {
+  return [holders = Holders()](const Node& node, Rewriter& rewriter) mutable {
+    // What has only constant inputs is left to constant folding, which checks them.
+    const auto is_variable = [](const Variable* input) { return input && !input->constant; };
+    if (node.outputs.size() != 1 || !node.has_output(0) ||
+        std::ranges::none_of(node.inputs, is_variable)) {
+      return false;
+    }
+    return fold_known_values(node, rewriter.analysis()) ||
+           reuse_equal_values(node, rewriter, holders) || fix_reshape_target(node, rewriter);
+  };
 }
 
 }  // namespace isonnx::optimizer

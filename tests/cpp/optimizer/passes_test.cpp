@@ -64,6 +64,12 @@ TEST(ShapeFolding, FixesATargetThatRepeatsTheInputsSizes) {
   EXPECT_EQ(steps_of("float[b,s,8] x, float[b,s,8] like", body), "Shape Concat Reshape");
 }
 
+TEST(ShapeFolding, ReadsASizeOnce) {
+  EXPECT_EQ(steps_of("float[b,8] x", R"(soft = Softmax (x)  first = Shape <end = 1> (x)
+      second = Shape <end = 1> (soft)  y = Mul (first, second))"),
+            "Shape Mul");
+}
+
 TEST(IfInlining, FollowsAConditionOnTheRank) {
   EXPECT_EQ(steps_of("float[a,b] x", R"(sizes = Shape (x)  rank = Size (sizes)
       two = Constant <value_int = 2> ()  is_matrix = Equal (rank, two)

@@ -87,7 +87,8 @@ Variant with_only(std::string_view pass) {
 Variant without(std::string_view pass) {
   SessionOptions options = kOptimized;
   options.disabled_passes.emplace_back(pass);
-  return with_options(text_of("all but ", pass), options);
+  options.threads = 2;
+  return with_options(text_of("two threads, all but ", pass), options);
 }
 
 class Campaign {

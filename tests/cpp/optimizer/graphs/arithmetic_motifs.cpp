@@ -27,9 +27,12 @@ Symbol binary(Generator& g) {
 
 // With numbers that tempt an optimizer.
 Symbol with_number(Generator& g) {
-  const Symbol x = g.pick(Kind::kNumber);
+  Symbol x = g.pick(Kind::kNumber);
+  // Makes many a -0.
+  if (is_float(x.type) && g.percent(40)) x = g.map("Neg", {g.map("Relu", {x})});
   const std::string op_type = g.one_of({"Add", "Add", "Sub", "Mul", "Div", "Pow"});
   double value = g.one_of({0.0, 0.0, -0.0, 1.0, 2.0, 0.5, 3.0, -1.0});
+  if (g.percent(40)) value = op_type == "Add" || op_type == "Sub" ? 0 : 1;
   const bool may_fail = !is_float(x.type) && (op_type == "Div" || op_type == "Pow");
   if (may_fail) value = g.one_of({1.0, 2.0, 3.0});
   const Symbol number = g.number(x.type, value, Shape(g.percent(70) ? 0 : g.between(1, 4), 1));

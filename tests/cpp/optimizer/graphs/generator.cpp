@@ -13,8 +13,6 @@ namespace {
 
 using enum ElementType;
 
-constexpr int64_t kMostElements = 1500;  // Of a value that other nodes go on with.
-
 bool is_of_kind(ElementType type, Kind kind) {
   if (kind == Kind::kFloat32) return type == kFloat32;
   if (kind == Kind::kFloat) return is_float(type);
@@ -33,7 +31,10 @@ std::string names_of(const std::vector<Symbol>& symbols) {
 RandomGraph random_graph(uint64_t seed) { return Generator(seed).generate(); }
 
 Generator::Generator(uint64_t seed)
-    : Dice(seed), special_percent_(one_of({0, 0, 1, 5, 30})), has_empty_inputs_(percent(4)) {
+    : Dice(seed),
+      special_percent_(one_of({0, 0, 1, 5, 30})),
+      has_empty_inputs_(percent(4)),
+      is_large_(percent(3)) {
   graph_.opset = one_of({12, 17, 21});
 }
 
@@ -81,14 +82,15 @@ Symbol Generator::pick(Kind kind, int64_t least_rank, int64_t most_rank) {
   std::vector<Symbol> fitting = visible_;
   std::erase_if(fitting, [&](const Symbol& x) {
     return !is_of_kind(x.type, kind) || x.rank() < least_rank || x.rank() > most_rank ||
-           element_count(x.shape) > kMostElements;
+           element_count(x.shape) > (is_large_ ? 40000 : 1500);
   });
   if (!fitting.empty() && percent(92)) {
     return percent(70) ? fitting.back() : fitting[below(std::ssize(fitting))];
   }
   Shape shape;
   for (int64_t rank = between(least_rank, std::min<int64_t>(most_rank, 4)); rank > 0; --rank) {
-    const bool is_long = percent(10) && element_count(shape) < 16;
+    const bool is_long =
+        percent(is_large_ ? 80 : 10) && element_count(shape) < (is_large_ ? 1000 : 16);
     shape.push_back(has_empty_inputs_ && percent(25) ? 0 : between(1, is_long ? 40 : 5));
   }
   const ElementType type = any_type(kind);

@@ -76,6 +76,7 @@ class Generator : public Dice {
   int64_t names_ = 0;
   int64_t special_percent_;
   bool has_empty_inputs_;
+  bool is_large_;  // Enough for several tiles and threads.
   int depth_ = 0;
 };
 

@@ -186,8 +186,30 @@ Symbol quantized(Generator& g) {
   return with_epilogue(g, g.map("Mul", {g.cast(sums, kFloat32), scale}));
 }
 
-constexpr Motif kMotifs[] = {{10, convolution}, {3, pooling}, {2, global_pooling}, {2, resize},
-                             {1, patches},      {5, matmul},  {2, gemm},           {2, quantized}};
+Symbol integer_convolution(Generator& g) {
+  const Symbol x = g.cast(image(g), kUint8);
+  Window window = random_window(g, x, false);
+  window.output[1] = g.between(1, 5);
+  Shape shape{window.output[1], x.shape[1]};
+  shape.append(window.taps);
+  const Symbol w = g.weights(kUint8, shape);
+  const Symbol zero = g.constant(kUint8, {});
+  const std::string attributes = " <" + window.attributes + ">";
+  if (g.percent(50)) return g.node("ConvInteger" + attributes, {x, w, zero}, kInt32, window.output);
+  const Symbol scale = g.number(kFloat32, 0.03);
+  return g.node("QLinearConv" + attributes, {x, scale, zero, w, scale, zero, scale, zero}, kUint8,
+                window.output);
+}
+
+constexpr Motif kMotifs[] = {{1, integer_convolution},
+                             {10, convolution},
+                             {3, pooling},
+                             {2, global_pooling},
+                             {2, resize},
+                             {1, patches},
+                             {5, matmul},
+                             {2, gemm},
+                             {2, quantized}};
 
 }  // namespace
 
