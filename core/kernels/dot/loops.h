@@ -35,7 +35,13 @@ ISONNX_INLINE Number greater(Number a, Number b) {
 template <bool kFused>
 ISONNX_INLINE Floats add_product(Floats sum, Floats a, Floats b) {
   if constexpr (kFused) {
+#if defined(ISONNX_ISA_AVX2) || defined(ISONNX_ISA_AVX512)
+    // Given the choice of which operand to overwrite, GCC shuffles the sums about and spills some.
+    asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.native) : "v"(a.native), "v"(b.native));
+    return sum;
+#else
     return simd::fma(a, b, sum);
+#endif
   } else {
     return sum + a * b;
   }
@@ -50,7 +56,21 @@ ISONNX_INLINE Floats load_up_to(const float* source, int count) {
 ISONNX_INLINE void store_up_to(float* target, Floats x, int count) {
   if (count >= kLanes) [[likely]]
     return simd::store(target, x);
+#ifdef ISONNX_ISA_AVX2
+  // A masked store takes dozens of cycles on Zen.
+  __m128 part = _mm256_castps256_ps128(x.native);
+  if (count & 4) {
+    _mm_storeu_ps(target, part);
+    part = _mm256_extractf128_ps(x.native, 1);
+  }
+  if (count & 2) {
+    _mm_storel_pi(reinterpret_cast<__m64*>(target + (count & 4)), part);
+    part = _mm_movehl_ps(part, part);
+  }
+  if (count & 1) _mm_store_ss(target + (count & 6), part);
+#else
   simd::store_partial(target, x, count);
+#endif
 }
 
 // What to add at the end of a chain: sum + (bias + 0) has the bits of (sum + 0) + bias.

@@ -28,7 +28,7 @@ class Prefetcher {
   ISONNX_INLINE void advance() {
 #ifdef __x86_64__
     ISONNX_UNROLL
-    for (int line = 0; line < kLinesInRow; ++line) {
+    for (int line = 0; line < kPanelWidth / kLine; ++line) {
       __builtin_prefetch(next_, 0, 2);
       next_ += step_;
     }
@@ -42,7 +42,6 @@ class Prefetcher {
 
  private:
   static constexpr int kLine = 16;
-  static constexpr int kLinesInRow = kPanelWidth / kLine;
 
   [[maybe_unused]] const float* next_;
   [[maybe_unused]] ptrdiff_t step_;
@@ -69,9 +68,22 @@ struct Tile {
     }
   }
 
-  static ISONNX_INLINE void advance(const float** a, int count) {
-    ISONNX_UNROLL
-    for (int i = 0; i < kRows; ++i) a[i] = opaque(a[i] + count);
+  // The exit after each link also keeps WebAssembly's compilers from gathering each chain's links
+  // into one expression, which would need more registers than there are.
+  ISONNX_INLINE void add_segment(const float** a, int length, const float*& b, ptrdiff_t row_stride,
+                                 ptrdiff_t panel_stride, Prefetcher& prefetcher) {
+    for (;; length -= kUnroll) {
+      prefetcher.advance();
+      ISONNX_UNROLL
+      for (int k = 0; k < kUnroll; ++k) {
+        add_links(a, k, b, panel_stride);
+        b = opaque(b + row_stride);
+        if (length == k + 1) [[unlikely]]
+          return;
+      }
+      ISONNX_UNROLL
+      for (int i = 0; i < kRows; ++i) a[i] = opaque(a[i] + kUnroll);
+    }
   }
 
   // A tile that has fewer rows repeats its last one.
@@ -80,25 +92,12 @@ struct Tile {
     const ptrdiff_t row_stride = product.b_row_stride;
     const ptrdiff_t panel_stride = product.b_panel_stride;
     const float* const* table = product.a + row;
+    if (product.segment_length == 0) return;
     for (int segment = product.segments; segment > 0; --segment, table += product.rows) {
       const float* a[kRows];
       ISONNX_UNROLL
       for (int i = 0; i < kRows; ++i) a[i] = table[lesser(i, last)];
-      int left = product.segment_length;
-#pragma GCC unroll 1
-      for (; left >= kUnroll; left -= kUnroll) {
-        prefetcher.advance();
-        ISONNX_UNROLL
-        for (int k = 0; k < kUnroll; ++k, b = opaque(b + row_stride)) {
-          add_links(a, k, b, panel_stride);
-        }
-        advance(a, kUnroll);
-      }
-#pragma GCC unroll 1
-      for (; left > 0; --left, b = opaque(b + row_stride)) {
-        add_links(a, 0, b, panel_stride);
-        advance(a, 1);
-      }
+      add_segment(a, product.segment_length, b, row_stride, panel_stride, prefetcher);
     }
   }
 
@@ -167,7 +166,7 @@ template <bool kFused, int kVectors>
 void multiply_panel(const Product& product, int column, Prefetcher& prefetcher) {
   const int rows = product.rows;
   if constexpr (kVectors == 1) {
-    multiply_tiles<kFused, kNarrowTile, 1>(product, column, 0, rows, prefetcher);
+    opaque(multiply_tiles<kFused, kNarrowTile, 1>)(product, column, 0, rows, prefetcher);
   } else if (product.columns - column <= (kVectors - 1) * kLanes) {
     multiply_panel<kFused, kVectors - 1>(product, column, prefetcher);
   } else {
@@ -177,9 +176,10 @@ void multiply_panel(const Product& product, int column, Prefetcher& prefetcher) 
     if (rest > 0 && rows > kTallTile && rest + kTallTile <= 2 * kShortTile) short_rows += kTallTile;
     const int split = rows - short_rows;
     if (split > 0)
-      multiply_tiles<kFused, kTallTile, kVectors>(product, column, 0, split, prefetcher);
+      opaque(multiply_tiles<kFused, kTallTile, kVectors>)(product, column, 0, split, prefetcher);
     if (split < rows) {
-      multiply_tiles<kFused, kShortTile, kVectors>(product, column, split, rows, prefetcher);
+      opaque(multiply_tiles<kFused, kShortTile, kVectors>)(product, column, split, rows,
+                                                           prefetcher);
     }
   }
 }
@@ -191,7 +191,7 @@ int multiply_few_rows(const Product& product) {
   Prefetcher idle(product.b, 0);
   int column = 0;
   for (; product.columns - column > (kVectors - 1) * kLanes; column += kVectors * kLanes) {
-    multiply_tiles<kFused, kRows, kVectors>(product, column, 0, kRows, idle);
+    opaque(multiply_tiles<kFused, kRows, kVectors>)(product, column, 0, kRows, idle);
   }
   return column;
 }
@@ -211,6 +211,13 @@ void multiply(const Product& product) {
       next = is_last ? product.next_b : next + (column / kPanelWidth + 1) * product.b_panel_stride;
     }
     Prefetcher prefetcher(next, step);
+#ifdef ISONNX_ISA_AVX2
+    // A last single vector runs much faster beside the panel before it.
+    if ((product.columns - column + kLanes - 1) / kLanes == 3) {
+      return opaque(multiply_tiles<kFused, kShortTile, 3>)(product, column, 0, product.rows,
+                                                           prefetcher);
+    }
+#endif
     multiply_panel<kFused, kPanelVectors>(product, column, prefetcher);
   }
 }
