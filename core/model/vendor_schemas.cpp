@@ -94,6 +94,11 @@ onnx::OpSchema make_schema(const VendorSchema& row) {
   for (std::string_view rest = row.attributes; !rest.empty();) {
     add_attribute(take_until(rest, ' '), schema);
   }
+  if (row.unbound_output != onnx::TensorProto::UNDEFINED) {
+    schema.TypeAndShapeInferenceFunction([type = row.unbound_output](onnx::InferenceContext& node) {
+      node.getOutputType(0)->mutable_tensor_type()->set_elem_type(type);
+    });
+  }
   return schema;
 }
 

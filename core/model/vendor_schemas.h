@@ -19,6 +19,8 @@ struct VendorSchema {
   const char* attributes;
   // "T=float,float16", in ONNX's spelling. A variable that starts with "Any" binds no two inputs.
   const char* types;
+  // The output's element type where the input that would bind it is left out.
+  int unbound_output = onnx::TensorProto::UNDEFINED;
 };
 
 std::span<const VendorSchema> vendor_schemas();

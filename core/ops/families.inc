@@ -26,6 +26,10 @@ ISONNX_FAMILY(deform_conv)
 ISONNX_FAMILY(quantize)
 ISONNX_FAMILY(integer_matmul)
 ISONNX_FAMILY(integer_conv)
+ISONNX_FAMILY(scaled_matmul)
+ISONNX_FAMILY(block_matmul)
+ISONNX_FAMILY(gather_blocks)
+ISONNX_FAMILY(qlinear)
 
 // Shapes and data movement
 ISONNX_FAMILY(generate)

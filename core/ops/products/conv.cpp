@@ -1,4 +1,9 @@
+#include <memory>
+#include <string>
+#include <vector>
+
 #include "ops/arguments.h"
+#include "ops/elementwise/emit.h"
 #include "ops/products/conv_plan.h"
 #include "ops/products/product_output.h"
 #include "ops/registry.h"
@@ -41,7 +46,41 @@ Operator make_conv(const Node& node) {
   };
 }
 
+// The standard node that FusedConv's attributes name.
+Node activation_of(const Node& node) {
+  Node activation{.op_type = node.attribute_or<std::string>("activation", ""),
+                  .version = 6,
+                  .inputs = {node.outputs[0]},
+                  .outputs = node.outputs};
+  if (activation.op_type.empty()) return activation;
+  choice_index(node, "activation", {"Relu", "Tanh", "Sigmoid", "LeakyRelu", "Clip", "HardSigmoid"});
+  std::vector<std::string> names;
+  if (activation.is("LeakyRelu")) names = {"alpha"};
+  if (activation.is("HardSigmoid")) names = {"alpha", "beta"};
+  if (activation.is("Clip")) names = {"min", "max"};
+  const auto values = node.attribute_or<std::vector<float>>("activation_params", {});
+  if (values.size() < names.size()) {
+    fail(ErrorCode::kInvalidModel, activation.op_type, " needs ", names.size(),
+         " activation_params, but has ", values.size());
+  }
+  for (size_t i = 0; i < names.size(); ++i) activation.attributes[names[i]] = values[i];
+  return activation;
+}
+
+// A Conv whose epilogue adds Z and applies the activation.
+Operator make_fused_conv(const Node& node) {
+  ProgramBuilder builder(node.input_type(0));
+  ProgramBuilder::Term term = ProgramBuilder::input(0);
+  if (node.has_input(3)) term = builder.apply(Opcode::kAdd, term, ProgramBuilder::input(1));
+  const Node activation = activation_of(node);
+  if (!activation.op_type.empty()) term = emit_elementwise(activation, builder, {&term, 1});
+  Node conv = node;
+  conv.attributes["epilogue"] = std::make_shared<const Program>(builder.finish(term));
+  return make_conv(conv);
+}
+
 constexpr OperatorRow kRows[] = {
+    {"FusedConv", make_fused_conv, kPortable | kWidensHalves, pack_conv, "com.microsoft"},
     {"Conv", make_conv, kPortable | kWidensHalves, pack_conv},
     {"ConvTranspose", make_conv, kPortable | kWidensHalves, pack_conv},
 };

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "ops/arguments.h"
@@ -75,9 +77,8 @@ Program gemm_scaling(const Node& node, float alpha, float beta) {
 Operator make_gemm(const Node& node) {
   const auto alpha = node.attribute<float>("alpha");
   const auto beta = node.attribute<float>("beta");
-  const auto axes_for = [&](const char* flag) { return node.flag(flag) ? Axes{1, 0} : Axes{}; };
   return [alpha, beta, b = WeightInput(node, 1), output = ProductOutput(node, 3),
-          a_axes = axes_for("transA"), b_axes = axes_for("transB"),
+          a_axes = transposition_for(node, "transA"), b_axes = transposition_for(node, "transB"),
           scaling = gemm_scaling(node, alpha, beta)](Context& context) {
     const Tensor& a = context.input(0);
     expect_rank(a.shape(), 2, "A");
@@ -102,7 +103,43 @@ Operator make_gemm(const Node& node) {
   };
 }
 
+// FusedMatMul may move an operand's first axis behind its other batch axes, and then transpose it.
+struct FusedTransposition {
+  Axes for_rank(size_t rank) const {
+    Axes axes;
+    if (rank < 2) return axes;
+    for (size_t axis = 0; axis < rank; ++axis) axes.push_back(static_cast<int64_t>(axis));
+    if (of_batch) std::rotate(axes.begin(), axes.begin() + 1, axes.end() - 1);
+    if (of_matrix) std::swap(axes[rank - 2], axes[rank - 1]);
+    return axes;
+  }
+
+  bool of_matrix;
+  bool of_batch;
+};
+
+Operator make_fused_matmul(const Node& node) {
+  const auto alpha = node.attribute<float>("alpha");
+  return
+      [alpha, b = WeightInput(node, 1), scaling = gemm_scaling(node, alpha, 0),
+       of_a = FusedTransposition{node.flag("transA"), node.flag("transBatchA")},
+       of_b = FusedTransposition{node.flag("transB"), node.flag("transBatchB")}](Context& context) {
+        const Tensor& a = context.input(0);
+        const Shape& b_shape = b.shape(context);
+        MatMulPlan plan({a.data(), a.shape(), of_a.for_rank(a.rank())},
+                        {b.tensor(context).data(), b_shape, of_b.for_rank(b_shape.size())});
+        plan.stack_rows();
+        make_product_output(
+            context, alpha == 1 ? nullptr : &scaling, {},
+            {a.type(), plan.output_shape, plan.has_column_axis, a.type() == ElementType::kFloat32},
+            [&](Tensor& result, const Epilogue& epilogue) {
+              context.kernels().gemm(gemm_problem(plan, b, result, epilogue));
+            });
+      };
+}
+
 constexpr OperatorRow kRows[] = {
+    {"FusedMatMul", make_fused_matmul, kPortable | kWidensHalves, pack_matrix, "com.microsoft"},
     {"MatMul", make_matmul, kPortable | kWidensHalves, pack_matrix},
     {"Gemm", make_gemm, kPortable | kWidensHalves, pack_matrix},
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "ops/context.h"
 
@@ -15,6 +16,11 @@ struct MatMulOperand {
   Shape shape;
   Strides strides;
 };
+
+// The permutation of a matrix that an attribute such as transA asks for.
+inline Axes transposition_for(const Node& node, std::string_view flag) {
+  return node.flag(flag) ? Axes{1, 0} : Axes{};
+}
 
 // NumPy's matmul as a batch of matrix products.
 struct MatMulPlan {

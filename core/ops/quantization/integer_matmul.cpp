@@ -87,8 +87,9 @@ constexpr OperatorRow kRows[] = {
 }  // namespace
 
 IntegerMatMul::IntegerMatMul(Context& context, const Tensor& a, const Tensor* a_zero_point,
-                             const WeightInput& b, const Tensor* b_zero_point)
-    : plan_({a.data(), a.shape()}, {b.tensor(context).data(), b.shape(context)}) {
+                             const WeightInput& b, const Tensor* b_zero_point, const Axes& a_axes,
+                             const Axes& b_axes)
+    : plan_({a.data(), a.shape(), a_axes}, {b.tensor(context).data(), b.shape(context), b_axes}) {
   const Matrices a_zeros = zero_points(a_zero_point, true);
   const Matrices b_zeros = zero_points(b_zero_point, false);
   MatMulPlan stacked = plan_;

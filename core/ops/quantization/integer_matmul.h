@@ -14,7 +14,7 @@ class IntegerMatMul {
  public:
   // A zero point may be null.
   IntegerMatMul(Context& context, const Tensor& a, const Tensor* a_zero_point, const WeightInput& b,
-                const Tensor* b_zero_point);
+                const Tensor* b_zero_point, const Axes& a_axes = {}, const Axes& b_axes = {});
 
   const MatMulPlan& plan() const { return plan_; }
 

@@ -121,11 +121,7 @@ Operator make_dequantize(const Node& node) {
 
 Operator make_dynamic_quantize(const Node& /*node*/) {
   return [quantizer = DynamicQuantizer()](Context& context) {
-    const Tensor& x = context.input(0);
-    Tensor values = context.scratch(kUint8, x.shape());
-    Tensor scale = context.scratch(kFloat32, {});
-    Tensor zero_point = context.scratch(kUint8, {});
-    quantizer.run(context, x, values, scale, zero_point);
+    auto [values, scale, zero_point] = quantizer.run(context, context.input(0));
     context.set_output(0, std::move(values));
     context.set_output(1, std::move(scale));
     context.set_output(2, std::move(zero_point));
@@ -136,6 +132,8 @@ constexpr OperatorRow kRows[] = {
     {"QuantizeLinear", make_quantize, kPortable},
     {"DequantizeLinear", make_dequantize, kPortable},
     {"DynamicQuantizeLinear", make_dynamic_quantize, kPortable},
+    {"QuantizeLinear", make_quantize, kPortable, nullptr, "com.microsoft"},
+    {"DequantizeLinear", make_dequantize, kPortable, nullptr, "com.microsoft"},
 };
 
 }  // namespace
@@ -195,8 +193,10 @@ DynamicQuantizer::DynamicQuantizer()
             return finish_quantizing(x / scale, zero_point, kUint8);
           })) {}
 
-void DynamicQuantizer::run(Context& context, const Tensor& x, Tensor& values, Tensor& scale,
-                           Tensor& zero_point) const {
+DynamicQuantizer::Result DynamicQuantizer::run(Context& context, const Tensor& x) const {
+  Result result{context.scratch(kUint8, x.shape()), context.scratch(kFloat32, {}),
+                context.scratch(kUint8, {})};
+  auto& [values, scale, zero_point] = result;
   Kernels& kernels = context.kernels();
   Tensor least = context.scratch(kFloat32, {});
   Tensor greatest = context.scratch(kFloat32, {});
@@ -205,6 +205,7 @@ void DynamicQuantizer::run(Context& context, const Tensor& x, Tensor& values, Te
   run_program(kernels, find_scale_, {&least, &greatest}, scale);
   run_program(kernels, find_zero_point_, {&least, &scale}, zero_point);
   run_program(kernels, quantize_, {&x, &scale, &zero_point}, values);
+  return result;
 }
 
 OperatorTable quantize_operators() { return kRows; }

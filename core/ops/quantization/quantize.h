@@ -44,9 +44,13 @@ class DynamicQuantizer {
  public:
   DynamicQuantizer();
 
-  // `values` is uint8 and of x's shape; the other two are scalars of float32 and uint8.
-  void run(Context& context, const Tensor& x, Tensor& values, Tensor& scale,
-           Tensor& zero_point) const;
+  struct Result {
+    Tensor values;
+    Tensor scale;
+    Tensor zero_point;
+  };
+
+  Result run(Context& context, const Tensor& x) const;
 
  private:
   Program find_scale_;

@@ -101,10 +101,7 @@ void GateWeights::project_bytes(Context& context, int64_t direction, const View&
                                 const void* bias, const View& output) const {
   const Tensor floats =
       Tensor::borrow(kFloat32, rows.shape, rows.data, context.input(0).location());
-  Tensor bytes = context.scratch(kUint8, rows.shape);
-  Tensor scale = context.scratch(kFloat32, {});
-  Tensor zero_point = context.scratch(kUint8, {});
-  quantized_->quantizer.run(context, floats, bytes, scale, zero_point);
+  const auto [bytes, scale, zero_point] = quantized_->quantizer.run(context, floats);
 
   const View matrix = View(weights_.tensor(context)).at(0, direction);
   const View zeros = View(context.input(scale_input() + 1)).at(0, direction);

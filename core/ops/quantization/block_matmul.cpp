@@ -1,0 +1,228 @@
+// ONNX Runtime's products with weights that are quantized in blocks.
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <vector>
+
+#include "ops/arguments.h"
+#include "ops/packing.h"
+#include "ops/products/product_output.h"
+#include "ops/registry.h"
+
+namespace isonnx {
+namespace {
+
+using enum ElementType;
+
+// The attributes K, N and block_size.
+struct BlockSizes {
+  explicit BlockSizes(const Node& node)
+      : depth(node.attribute<int64_t>("K")),
+        columns(node.attribute<int64_t>("N")),
+        block(node.attribute<int64_t>("block_size")) {
+    if (block < 16 || block > (1 << 24) || !std::has_single_bit(static_cast<uint64_t>(block))) {
+      fail(ErrorCode::kUnsupported, "block_size must be a power of 2 from 16 on, but is ", block);
+    }
+    element_count(Shape{checked_add(depth, block), columns, 8});
+    element_count(Shape{depth, columns});
+  }
+
+  Shape output_shape(Shape a) const {
+    if (a.empty() || a.back() != depth) {
+      fail(ErrorCode::kShapeMismatch, "cannot multiply ", a, " by ", Shape{depth, columns});
+    }
+    a.back() = columns;
+    return a;
+  }
+
+  int64_t depth;
+  int64_t columns;
+  int64_t block;
+};
+
+void expect_size(const Shape& shape, int64_t size, std::string_view what) {
+  if (element_count(shape) != size) {
+    fail(ErrorCode::kShapeMismatch, what, " must have ", size, " elements, but has shape ", shape);
+  }
+}
+
+// MatMulNBits' inputs B, scales and zero_points. Each holds one column after another.
+class NBitsWeights : public BlockSizes {
+ public:
+  enum Input : uint8_t { kCodes = 1, kScales, kZeroPoints };
+
+  explicit NBitsWeights(const Node& node)
+      : BlockSizes(node), bits(node.attribute<int64_t>("bits")), blocks_(divide_up(depth, block)) {
+    if (bits != 2 && bits != 4 && bits != 8) {
+      fail(ErrorCode::kUnsupported, "bits must be 2, 4 or 8, but is ", bits);
+    }
+    if (node.has_input(4)) fail(ErrorCode::kUnsupported, "g_idx is not supported");
+    if (node.flag("weight_prepacked")) {
+      fail(ErrorCode::kUnsupported, "weights that were packed for one GPU are not supported");
+    }
+    if (node.has_input(kZeroPoints) && node.input_type(kZeroPoints) != kUint8) {
+      fail(ErrorCode::kUnsupported, "zero points of ", node.input_type(kZeroPoints),
+           " are not supported");
+    }
+  }
+
+  void check(size_t input, const Shape& shape) const {
+    if (input == kCodes) expect_size(shape, columns * blocks_ * block * bits / 8, "B");
+    if (input == kScales) expect_size(shape, columns * blocks_, "scales");
+    if (input == kZeroPoints) expect_size(shape, columns * zero_point_bytes(), "zero_points");
+  }
+
+  WeightView view_of(size_t input, const Tensor& tensor) const {
+    const int64_t length = input == kCodes ? blocks_ * block * bits / 32 : blocks_;
+    return {.type = input == kCodes ? kUint32 : tensor.type(),
+            .data = tensor.data(),
+            .depth = {length},
+            .depth_strides = {1},
+            .columns = columns,
+            .column_stride = length};
+  }
+
+  Shape zero_point_shape() const { return {columns, blocks_}; }
+
+  // To one byte each, on the host.
+  Tensor spread_zero_points(const Tensor& stored, Tensor spread) const {
+    auto* target = spread.data<uint8_t>();
+    for (int64_t column = 0; column < columns; ++column) {
+      const uint8_t* source = stored.data<uint8_t>() + column * zero_point_bytes();
+      for (int64_t bit = 0; bit < blocks_ * bits; bit += bits) {
+        *target++ = (source[bit >> 3] >> (bit & 7)) & ((1 << bits) - 1);
+      }
+    }
+    return spread;
+  }
+
+  int64_t bits;
+
+ private:
+  int64_t zero_point_bytes() const { return divide_up(blocks_ * bits, 8); }
+
+  int64_t blocks_;
+};
+
+std::optional<Tensor> pack_nbits(const Node& node, size_t input, Kernels& host,
+                                 const WeightLayout& /*layout*/) {
+  if (input < NBitsWeights::kCodes || input > NBitsWeights::kZeroPoints) return std::nullopt;
+  const NBitsWeights weights(node);
+  Tensor tensor = *node.constant_input(input);
+  weights.check(input, tensor.shape());
+  if (input == NBitsWeights::kZeroPoints) {
+    tensor = weights.spread_zero_points(tensor, Tensor(kUint8, weights.zero_point_shape()));
+  }
+  return pack_panels(host, weights.view_of(input, tensor), kWordPanel);
+}
+
+Tensor packed_input(Context& context, const NBitsWeights& weights, size_t input,
+                    const WeightInput& given) {
+  if (given.is_packed()) return given.tensor(context);
+  if (input != NBitsWeights::kZeroPoints) {
+    return pack_panels(context, weights.view_of(input, given.tensor(context)), kWordPanel);
+  }
+  const Tensor spread = context.for_kernels(weights.spread_zero_points(
+      context.host_input(input), context.host_scratch(kUint8, weights.zero_point_shape())));
+  return pack_panels(context, weights.view_of(input, spread), kWordPanel);
+}
+
+Operator make_nbits(const Node& node) {
+  const auto accuracy_level = node.attribute<int64_t>("accuracy_level");
+  if (accuracy_level < 0 || accuracy_level > 4) {
+    fail(ErrorCode::kInvalidModel, "accuracy_level must be from 0 to 4, but is ", accuracy_level);
+  }
+  std::vector<WeightInput> parts;
+  for (size_t i = NBitsWeights::kCodes; i <= NBitsWeights::kZeroPoints && node.has_input(i); ++i) {
+    parts.emplace_back(node, i);
+  }
+  return [parts, accuracy_level, weights = NBitsWeights(node),
+          output = ProductOutput(node, 6)](Context& context) {
+    const Shape shape = weights.output_shape(context.input_shape(0));
+    for (size_t i = 0; i < parts.size(); ++i) weights.check(i + 1, parts[i].shape(context));
+    const bool has_bias = context.has_input(5);
+    if (has_bias) expect_shape(context.input_shape(5), {weights.columns}, "the bias");
+    output.make(context, {kFloat32, shape}, [&](Tensor& result, const Epilogue& epilogue) {
+      Tensor packed[3];
+      for (size_t i = 0; i < parts.size(); ++i) {
+        packed[i] = packed_input(context, weights, i + 1, parts[i]);
+      }
+      context.kernels().block_gemm({.rows = result.size() / weights.columns,
+                                    .columns = weights.columns,
+                                    .depth = weights.depth,
+                                    .block = weights.block,
+                                    .bits = static_cast<int>(weights.bits),
+                                    .quantizes_a = accuracy_level == 4,
+                                    .a = context.input(0).data<float>(),
+                                    .codes = packed[0].data<uint32_t>(),
+                                    .scales = packed[1].data<float>(),
+                                    .zero_points = packed[2].data<uint8_t>(),
+                                    .bias = has_bias ? context.input(5).data<float>() : nullptr,
+                                    .output = result.data<float>(),
+                                    .epilogue = epilogue});
+    });
+  };
+}
+
+// The values of bitsandbytes' FP4 and NF4 codes.
+constexpr float kBnb4Values[2][16] = {
+    {0.0f, 0.0625f / 12, 8.0f / 12, 1.0f, 4.0f / 12, 0.5f, 2.0f / 12, 0.25f, -0.0f, -0.0625f / 12,
+     -8.0f / 12, -1.0f, -4.0f / 12, -0.5f, -2.0f / 12, -0.25f},
+    {-1.0f, -0.6961928009986877f, -0.5250730514526367f, -0.39491748809814453f,
+     -0.28444138169288635f, -0.18477343022823334f, -0.09105003625154495f, 0.0f,
+     0.07958029955625534f, 0.16093020141124725f, 0.24611230194568634f, 0.33791524171829224f,
+     0.44070982933044434f, 0.5626170039176941f, 0.7229568362236023f, 1.0f}};
+
+// Blocks run through the whole matrix, and a byte's first code is in its high half.
+Tensor dequantize_bnb4(Context& context, const BlockSizes& sizes, const float* values) {
+  const int64_t count = sizes.depth * sizes.columns;
+  const int64_t blocks = divide_up(count, sizes.block);
+  expect_size(context.input_shape(1), divide_up(count, 2), "B");
+  expect_size(context.input_shape(2), blocks, "absmax");
+  Tensor weights = context.scratch(kFloat32, {round_up(count, 2)});
+  const uint8_t* codes = context.input(1).data<uint8_t>();
+  const float* scales = context.input(2).data<float>();
+  float* target = weights.data<float>();
+  const auto dequantize = [&](int64_t begin, int64_t end, int) {
+    for (int64_t block = begin; block < end; ++block) {
+      const float scale = scales[block];
+      const auto last = static_cast<size_t>(std::min((block + 1) * sizes.block, count));
+      for (auto i = static_cast<size_t>(block * sizes.block); i < last; i += 2) {
+        target[i] = values[codes[i / 2] >> 4] * scale;
+        target[i + 1] = values[codes[i / 2] & 15] * scale;
+      }
+    }
+  };
+  context.threads().for_ranges(blocks, 0.5 * static_cast<double>(sizes.block), dequantize);
+  return weights;
+}
+
+Operator make_bnb4(const Node& node) {
+  const auto kind = node.attribute<int64_t>("quant_type");
+  if (kind != 0 && kind != 1) fail(ErrorCode::kUnsupported, "quant_type ", kind, " is not known");
+  if (!node.flag("transB")) fail(ErrorCode::kUnsupported, "transB = 0 is only for training");
+  return [kind, sizes = BlockSizes(node)](Context& context) {
+    const Tensor& a = context.input(0);
+    Tensor& y = context.output(0, sizes.output_shape(a.shape()));
+    const Tensor weights = dequantize_bnb4(context, sizes, kBnb4Values[kind]);
+    if (y.size() == 0) return;
+    context.kernels().gemm({.type = kFloat32,
+                            .rows = y.size() / sizes.columns,
+                            .columns = sizes.columns,
+                            .depth = sizes.depth,
+                            .a = {a.data(), sizes.depth, 1},
+                            .b = {weights.data(), 1, sizes.depth},
+                            .output = y.data()});
+  };
+}
+
+constexpr OperatorRow kRows[] = {
+    {"MatMulNBits", make_nbits, kPortable | kWidensHalves, pack_nbits, "com.microsoft"},
+    {"MatMulBnb4", make_bnb4, kWidensHalves, nullptr, "com.microsoft"},
+};
+
+}  // namespace
+
+OperatorTable block_matmul_operators() { return kRows; }
+
+}  // namespace isonnx
