@@ -10,8 +10,11 @@ export default defineConfig(
     languageOptions: { globals: globals.node },
     rules: { eqeqeq: 'error', 'prefer-const': 'error' },
   },
-  { files: ['**/*.test.mjs'], languageOptions: { globals: globals.jest } },
-  { files: ['**/pages/**', 'examples/search/**'], languageOptions: { globals: globals.browser } },
+  { files: ['tests/js/**'], languageOptions: { globals: globals.jest } },
+  {
+    files: ['tests/js/hosts/{apps,pages}/**', 'examples/search/**'],
+    languageOptions: { globals: globals.browser },
+  },
   { files: ['**/*.{ts,mts,cts}'], extends: [typescript.configs.recommended] },
   {
     files: ['js/**/*.ts'],

@@ -26,6 +26,7 @@ const suites = {
   },
   async jest() {
     await makePackage();
+    await ensurePackages('tests/js/hosts');
     run('npm', ['run', '--silent', 'jest'], { cwd: root });
   },
 };
@@ -33,7 +34,8 @@ const suites = {
 await main(async () => {
   const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
   const unknown = names.find((name) => !Object.hasOwn(suites, name));
-  if (unknown) throw new Error(`unknown suite '${unknown}'; choose from ${Object.keys(suites).join(', ')}`);
+  if (unknown)
+    throw new Error(`unknown suite '${unknown}'; choose from ${Object.keys(suites).join(', ')}`);
   await ensureEnvironment('main');
   await ensurePackages();
   run(join(root, 'tests/data/prepare.sh'), []);

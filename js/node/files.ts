@@ -1,8 +1,8 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { wrapError } from '../errors.js';
+import { IsonnxError, wrapError } from '../errors.js';
 import type { Files } from '../sources.js';
 
 const maxReadBytes = 1 << 30;
@@ -13,15 +13,15 @@ export const nodeFiles: Files = {
     return address.startsWith('file://') ? fileURLToPath(address) : address;
   },
 
+  // The same rule as files_beside() in the core, which has already checked the location's text.
   beside(modelPath, location) {
-    if (isAbsolute(location) || location.split(/[/\\]/).includes('..')) {
-      throw wrapError(
-        'INVALID_MODEL',
-        `external data '${location}'`,
-        "it is outside the model's folder",
-      );
+    const path = realpathSync(join(dirname(modelPath), location));
+    const folders = [realpathSync(dirname(modelPath)), dirname(realpathSync(modelPath))];
+    if (!folders.some((folder) => path.startsWith(join(folder, sep)))) {
+      const detail = `the external data file '${location}' is a link that leaves the model's folder`;
+      throw new IsonnxError('INVALID_MODEL', detail);
     }
-    return join(dirname(modelPath), location);
+    return path;
   },
 
   async read(path) {

@@ -4,6 +4,7 @@ import { dist, writeDeclarations, writeNodeBundles, writeWebBundle } from './bun
 import { root } from './cache.mjs';
 import { build } from './cmake.mjs';
 import { tool } from './environments.mjs';
+import { writeLicences } from './licences.mjs';
 import { ensurePackages } from './npm.mjs';
 import { run } from './process.mjs';
 import { finishModule } from './wasm.mjs';
@@ -46,5 +47,6 @@ export async function makePackage(targets = ['native', 'wasm'], quick = false) {
     else throw new Error(`unknown target '${target}'; choose from native, cuda, wasm`);
   }
   writeNodeBundles(existsSync(layoutFile) ? JSON.parse(readFileSync(layoutFile, 'utf8')) : null);
+  writeLicences();
   if (!quick) writeDeclarations();
 }

@@ -1,0 +1,85 @@
+// Serves folders on localhost, and runs scripts from them in the system's browsers.
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { createReadStream, statSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { createRequire } from 'node:module';
+import { extname, join } from 'node:path';
+
+const TYPES = { '.js': 'text/javascript', '.mjs': 'text/javascript', '.html': 'text/html' };
+
+export const ISOLATED = {
+  'Cross-Origin-Opener-Policy': 'same-origin',
+  'Cross-Origin-Embedder-Policy': 'require-corp',
+};
+
+const BROWSERS = {
+  chromium: {
+    browser: 'chrome',
+    args: ['--disable-gpu', '--disable-quic', '--disable-component-update'].concat(
+      process.getuid?.() === 0 ? ['--no-sandbox'] : [],
+    ),
+  },
+  firefox: { browser: 'firefox' },
+};
+
+/** `folders` maps URL prefixes to folders, and the first that fits serves. "/" is an empty page. */
+export async function serve(folders, headers = {}) {
+  const requests = [];
+  const server = createServer((request, response) => {
+    const { pathname } = new URL(request.url, 'http://localhost');
+    requests.push(pathname);
+    if (pathname === '/') {
+      return response
+        .writeHead(200, { ...headers, 'Content-Type': 'text/html' })
+        .end('<!doctype html>');
+    }
+    const prefix = Object.keys(folders).find((start) => pathname.startsWith(start));
+    const path = prefix && join(folders[prefix], pathname.slice(prefix.length));
+    const file = path && statSync(path, { throwIfNoEntry: false });
+    if (!file?.isFile()) return response.writeHead(404).end();
+    const type = TYPES[extname(path)] ?? 'application/octet-stream';
+    response.writeHead(200, { ...headers, 'Content-Type': type, 'Content-Length': file.size });
+    createReadStream(path).pipe(response);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `http://127.0.0.1:${server.address().port}/`,
+    requests,
+    close: () => server.close().closeAllConnections(),
+  };
+}
+
+/** Starts `chromium` or `firefox`, from PATH, for the enclosing block's tests. */
+export function useBrowser(name) {
+  let browser;
+  beforeAll(async () => {
+    const executablePath = execFileSync('which', [name], { encoding: 'utf8' }).trim();
+    const puppeteer = createRequire(import.meta.url)('puppeteer-core');
+    const patience = { timeout: 110000, protocolTimeout: 600000 };
+    browser = await puppeteer.launch({ ...BROWSERS[name], ...patience, executablePath });
+  });
+  afterAll(() => browser?.close());
+
+  async function visit(url, action) {
+    const page = await browser.newPage();
+    try {
+      page.setDefaultTimeout(110000);
+      await page.goto(url);
+      return await action(page);
+    } finally {
+      await page.close();
+    }
+  }
+
+  /** Serves a site, and gives what `expression` comes to on its empty page. */
+  async function evaluate(folders, headers, expression) {
+    const site = await serve(folders, headers);
+    try {
+      return await visit(site.url, (page) => page.evaluate(expression));
+    } finally {
+      site.close();
+    }
+  }
+  return { visit, evaluate };
+}

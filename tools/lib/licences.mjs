@@ -1,0 +1,27 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { dist } from './bundle.mjs';
+import { cache, root } from './cache.mjs';
+
+const onnx = join(cache, 'main/lib/python3.11/site-packages/onnx-1.22.0.dist-info/licenses');
+const emscripten = join(cache, 'main/lib/emscripten-4.0.9');
+
+const licenceFiles = {
+  ONNX: join(onnx, 'LICENSE'),
+  'ONNX (notice)': join(onnx, 'NOTICE'),
+  'Protocol Buffers': join(cache, 'sources/protobuf/LICENSE'),
+  RE2: join(cache, 'sources/re2/vendor/LICENSE'),
+  'Mbed TLS and fast_float': join(cache, 'sources/mbedtls/LICENSE'),
+  Emscripten: join(emscripten, 'LICENSE'),
+  musl: join(emscripten, 'system/lib/libc/musl/COPYRIGHT'),
+  'libc++, libc++abi, libunwind and compiler-rt': join(emscripten, 'system/lib/libcxx/LICENSE.TXT'),
+  'node-addon-api': join(root, 'node_modules/node-addon-api/LICENSE.md'),
+};
+
+/** Gathers the licences of what dist/ contains, from the sources that it was built from. */
+export function writeLicences() {
+  const sections = Object.entries(licenceFiles).map(
+    ([name, path]) => `======== ${name} ========\n\n${readFileSync(path, 'utf8')}`,
+  );
+  writeFileSync(join(dist, 'THIRD_PARTY_LICENSES.txt'), sections.join('\n\n'));
+}
