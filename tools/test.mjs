@@ -1,5 +1,5 @@
 // `npm test`: builds everything, then runs GoogleTest on both targets and Jest.
-// Usage: npm test [-- native|wasm|lto|jest ...]
+// Usage: npm test [-- native|wasm|lto|jest|hosts ...]
 import { join } from 'node:path';
 import { root } from './lib/cache.mjs';
 import { build, jobs } from './lib/cmake.mjs';
@@ -15,6 +15,15 @@ async function googleTest(configuration) {
   run(tool('ctest'), args, { env: toolchainVariables() });
 }
 
+/** @param {string[]} args */
+async function jest(args) {
+  await makePackage();
+  run('npm', ['run', '--silent', 'jest', '--', `--maxWorkers=${jobs}`, ...args], { cwd: root });
+}
+
+// Tests in browsers, other runtimes, bundlers and applications.
+const hosts = 'tests/js/hosts';
+
 /** @type {Record<string, () => Promise<void>>} */
 const suites = {
   native: () => googleTest('native'),
@@ -24,10 +33,10 @@ const suites = {
     const folder = await build('lto', ['test_models']);
     run(join(folder, 'test_models'), ['--gtest_filter=*cast?string*'], { cwd: root });
   },
-  async jest() {
-    await makePackage();
-    await ensurePackages('tests/js/hosts');
-    run('npm', ['run', '--silent', 'jest'], { cwd: root });
+  jest: () => jest(['--testPathIgnorePatterns', hosts]),
+  async hosts() {
+    await ensurePackages(hosts);
+    await jest([hosts]);
   },
 };
 

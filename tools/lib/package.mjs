@@ -11,9 +11,12 @@ import { finishModule } from './wasm.mjs';
 
 const layoutFile = join(root, 'build/wasm/layout.json');
 
-/** @param {'native' | 'cuda'} configuration */
-async function makeAddon(configuration) {
-  const folder = await build(configuration, ['isonnx_addon']);
+/**
+ * @param {'native' | 'cuda'} configuration
+ * @param {string[]} checks
+ */
+async function makeAddon(configuration, checks) {
+  const folder = await build(configuration, ['isonnx_addon', ...checks]);
   const draft = join(folder, 'stripped.node');
   run(tool('x86_64-conda-linux-gnu-strip'), [
     '--strip-debug',
@@ -25,9 +28,12 @@ async function makeAddon(configuration) {
   renameSync(draft, join(dist, `isonnx-${process.platform}-${process.arch}.node`));
 }
 
-/** @param {boolean} quick */
-async function makeModule(quick) {
-  const folder = await build('wasm', ['isonnx_wasm']);
+/**
+ * @param {boolean} quick
+ * @param {string[]} checks
+ */
+async function makeModule(quick, checks) {
+  const folder = await build('wasm', ['isonnx_wasm', ...checks]);
   const { binary, layout } = await finishModule(join(folder, 'isonnx_wasm.wasm'), quick);
   await writeWebBundle(binary, layout);
   writeFileSync(layoutFile, JSON.stringify(layout));
@@ -36,14 +42,15 @@ async function makeModule(quick) {
 /**
  * Builds dist/.
  * @param {string[]} [targets] 'wasm', and 'native' or 'cuda'. What is left out stays as it was.
- * @param {boolean} [quick] skips wasm-opt and the type declarations
+ * @param {boolean} [quick] skips wasm-opt, the symbol checks and the type declarations
  */
 export async function makePackage(targets = ['native', 'wasm'], quick = false) {
   await ensurePackages();
   mkdirSync(dist, { recursive: true });
+  const checks = quick ? [] : ['check_symbols'];
   for (const target of targets) {
-    if (target === 'wasm') await makeModule(quick);
-    else if (target === 'native' || target === 'cuda') await makeAddon(target);
+    if (target === 'wasm') await makeModule(quick, checks);
+    else if (target === 'native' || target === 'cuda') await makeAddon(target, checks);
     else throw new Error(`unknown target '${target}'; choose from native, cuda, wasm`);
   }
   writeNodeBundles(existsSync(layoutFile) ? JSON.parse(readFileSync(layoutFile, 'utf8')) : null);

@@ -57,7 +57,7 @@ describe.each(targets)('%s', (_, { InferenceSession }) => {
   ])('running with %s', (_, feeds, word) => expectError(twice.run(feeds), 'INVALID_INPUT', word));
 
   test('an unknown output', () =>
-    expectError(twice.run({ x: floats([1]) }, ['z']), 'INVALID_ARGUMENT', "'z'"));
+    expectError(twice.run({ x: floats([1]) }, ['z']), 'INVALID_INPUT', "'z'"));
 
   test.each(['caller', 'background'])('an operator fails on the %s thread', async (runOn) => {
     const session = await InferenceSession.create(models.product, { runOn });
