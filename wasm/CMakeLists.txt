@@ -14,4 +14,4 @@ target_link_libraries(isonnx_wasm PRIVATE isonnx)
 target_link_options(isonnx_wasm PRIVATE
   -O1 -pthread -Wno-pthreads-mem-growth --no-entry --profiling-funcs -sEXPORTED_FUNCTIONS=${exports}
   -sASSERTIONS=0 -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sINITIAL_MEMORY=16MB
-  -sSTACK_SIZE=4MB)
+  -sSTACK_SIZE=4MB --js-library=${CMAKE_CURRENT_SOURCE_DIR}/imports.js)

@@ -4,8 +4,8 @@
 extern "C" {
 
 // The offset is a double, since JavaScript would receive a 64-bit integer as a bigint.
-[[clang::import_module("isonnx"), clang::import_name("read")]] bool read_in_javascript(
-    const char* location, size_t location_size, double offset, void* destination, size_t size);
+bool read_in_javascript(const char* location, size_t location_size, double offset,
+                        void* destination, size_t size);
 
 const isonnx_message* isonnx_call_with_reader(isonnx_context* context,
                                               const isonnx_message* request) {

@@ -94,11 +94,18 @@ export class Instance {
     const ignore = (): number => 0;
     const provided: WebAssembly.ModuleImports = {
       memory,
-      read: (location: number, locationSize: number, offset: number, to: number, size: number) => {
+      read_in_javascript: (
+        location: number,
+        locationSize: number,
+        offset: number,
+        to: number,
+        size: number,
+      ) => {
         const name = decodeText(heap.bytes(location, locationSize).slice());
         return this.read?.(name, offset, heap.bytes(to, size >>> 0)) ?? false;
       },
       emscripten_resize_heap: (size: number) => heap.growTo(size >>> 0),
+      emscripten_get_heap_max: () => 2 ** 32 - 65536,
       emscripten_num_logical_cores: () => cores,
       emscripten_get_now: now,
       emscripten_date_now: Date.now,

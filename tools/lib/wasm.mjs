@@ -22,12 +22,8 @@ const features = [
   'relaxed-simd',
 ].map((name) => `--enable-${name}`);
 
-/** @type {[RegExp, number][]} */
-const relaxedOperands = [
-  [/madd|laneselect|_add_/, 3],
-  [/swizzle|min|max|q15mulr|dot/, 2],
-  [/trunc/, 1],
-];
+// How many operands the relaxed SIMD instructions take. Their opcodes count from 0x100.
+const relaxedOperands = [2, 1, 1, 1, 1, 3, 3, 3, 3, 3, 3, 3, 3, 2, 2, 2, 2, 2, 2, 3];
 
 /**
  * @param {string} path
@@ -35,12 +31,11 @@ const relaxedOperands = [
  */
 function findRelaxedInstructions(path) {
   const listing = execFileSync(tool('llvm-objdump'), ['-d', path], { maxBuffer: 2 ** 29 });
-  const lines = listing.toString('latin1').matchAll(/^ *(\w+): fd \w\w 02 +\t(\S*)/gm);
-  return [...lines].map(([, address, name]) => {
-    const operands = relaxedOperands.find(([pattern]) => pattern.test(name))?.[1];
-    if (!operands || !name.includes('relaxed')) throw new Error(`unknown instruction ${name}`);
-    return [parseInt(address, 16), operands];
-  });
+  const lines = listing.toString('latin1').matchAll(/^ *(\w+): fd ([89]\w) 02 /gm);
+  return [...lines].map(([, offset, opcode]) => [
+    parseInt(offset, 16),
+    relaxedOperands[parseInt(opcode, 16) - 0x80],
+  ]);
 }
 
 /**

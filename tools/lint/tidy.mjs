@@ -9,7 +9,13 @@ import { tool } from '../lib/environments.mjs';
 
 const passes = join(cache, 'tidy');
 const sysroot = join(cache, 'main/x86_64-conda-linux-gnu/sysroot');
-const commonFlags = ['--target=x86_64-conda-linux-gnu', `--sysroot=${sysroot}`, '-w'];
+const commonFlags = [
+  '--target=x86_64-conda-linux-gnu',
+  `--sysroot=${sysroot}`,
+  '-w',
+  '-ferror-limit=0',
+];
+const batchSize = 12;
 
 /**
  * @param {string[]} configurations
@@ -56,35 +62,78 @@ function includedBy(file, flags) {
 /**
  * @param {string} file
  * @param {string[]} flags
- * @returns {Promise<boolean>}
+ * @returns {string} the file that exists once this source has passed as it is now
  */
-async function check(file, flags) {
+function stampOf(file, flags) {
   const inputs = ['.clang-tidy', 'tools/environments/main.yml', ...includedBy(file, flags)];
-  const stamp = join(passes, sha256([file, ...flags, recipeOf(...inputs)].join()));
-  if (existsSync(stamp)) return true;
+  return join(passes, sha256([file, ...flags, recipeOf(...inputs)].join()));
+}
+
+/**
+ * Checks files as one source, since the standard headers take most of the time.
+ * @param {string[]} files
+ * @param {string[]} flags
+ * @returns {Promise<string>} the findings
+ */
+async function runTidy(files, flags) {
+  const included = files.slice(1).flatMap((file) => ['-include', file]);
   try {
-    const args = ['--quiet', file, '--', ...commonFlags, ...flags];
+    const args = ['--quiet', files[0], '--', ...commonFlags, ...flags, ...included];
     await promisify(execFile)(tool('clang-tidy'), args, { cwd: root, maxBuffer: 2 ** 26 });
+    return '';
   } catch (error) {
-    console.error(error.stdout || error.message);
-    return false;
+    return error.stdout || error.message;
   }
-  writeFileSync(stamp, '');
-  return true;
+}
+
+/**
+ * Files' private names can clash in a batch, so only a finding in a lone file counts.
+ * @param {string[]} files
+ * @param {string[]} flags
+ * @returns {Promise<string[]>} the files that fail
+ */
+async function check(files, flags) {
+  const stamps = files.map((file) => stampOf(file, flags));
+  const findings = await runTidy(files, flags);
+  if (!findings) {
+    for (const stamp of stamps) writeFileSync(stamp, '');
+    return [];
+  }
+  if (files.length === 1) {
+    console.error(findings);
+    return files;
+  }
+  const errors = findings.match(/^\S+: error:/gm)?.join() ?? '';
+  const blamed = files.filter((file) => errors.includes(`${file}:`));
+  const others = files.filter((file) => !blamed.includes(file));
+  const parts = blamed.length && others.length ? [blamed, others] : files.map((file) => [file]);
+  const failed = [];
+  for (const part of parts) failed.push(...(await check(part, flags)));
+  return failed;
 }
 
 /** @param {string[]} files .cpp files, relative to the repository */
 export async function tidy(files) {
   mkdirSync(passes, { recursive: true });
   const hasCuda = files.some((file) => /^(native|tests)\/cuda\//.test(file));
-  const flags = await readFlags(hasCuda ? ['native', 'cuda'] : ['native']);
-  const queue = [...files];
+  const flagsByFile = await readFlags(hasCuda ? ['native', 'cuda'] : ['native']);
+  /** @type {{files: string[], flags: string[]}[]} */
+  const batches = [];
+  for (const file of files) {
+    // Only the WebAssembly build has wasm/, which needs no more than the public headers.
+    const flags = flagsByFile.get(file) ?? ['-std=c++20', '-Icore/include'];
+    if (existsSync(stampOf(file, flags))) continue;
+    const open = batches.find(
+      (batch) => batch.files.length < batchSize && batch.flags.join() === flags.join(),
+    );
+    if (open) open.files.push(file);
+    else batches.push({ files: [file], flags });
+  }
+
   const failed = [];
   const work = async () => {
-    for (let file = queue.shift(); file; file = queue.shift()) {
-      // Only the WebAssembly build has wasm/, which needs no more than the public headers.
-      if (!(await check(file, flags.get(file) ?? ['-std=c++20', '-Icore/include'])))
-        failed.push(file);
+    for (let batch = batches.shift(); batch; batch = batches.shift()) {
+      failed.push(...(await check(batch.files, batch.flags)));
     }
   };
   await Promise.all(Array.from({ length: Number(jobs) }, work));
