@@ -20,7 +20,9 @@ SOURCES: dict[str, list[str]] = {
     "real": ["inputs/*", "downloads.py", "resnet.py", "oracles.py"],
     "exports": [],
     "differential": ["differential/**/*.py", "oracles.py"],
+    "large": ["inputs/*", "large/*.py", "suites/real.py", "oracles.py"],
 }
+DEFAULT_SUITES = [suite for suite in SOURCES if suite != "large"]
 
 
 def source_digest(suite: str) -> str:
@@ -52,12 +54,14 @@ def update(suite: str, output: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, required=True, help="the folder that holds suites")
-    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SOURCES)} (default: all)")
+    parser.add_argument(
+        "suites", nargs="*", help=f"any of {', '.join(SOURCES)} (default: all but large)"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SOURCES):
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
     arguments.output.mkdir(parents=True, exist_ok=True)
-    for suite in arguments.suites or SOURCES:
+    for suite in arguments.suites or DEFAULT_SUITES:
         update(suite, arguments.output)
 
 

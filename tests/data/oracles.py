@@ -14,15 +14,18 @@ def _feeds(model: onnx.ModelProto, inputs: Sequence[Value]) -> dict[str, Value]:
     return {info.name: value for info, value in zip(input_infos(model), inputs, strict=True)}
 
 
-def run_onnxruntime(model: onnx.ModelProto, inputs: Sequence[Value]) -> list[Value]:
+def onnxruntime_session(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(
+    return onnxruntime.InferenceSession(
         model.SerializeToString(), options, providers=["CPUExecutionProvider"], enable_fallback=0
     )
-    return session.run(None, _feeds(model, inputs))
+
+
+def run_onnxruntime(model: onnx.ModelProto, inputs: Sequence[Value]) -> list[Value]:
+    return onnxruntime_session(model).run(None, _feeds(model, inputs))
 
 
 def run_reference(model: onnx.ModelProto, inputs: Sequence[Value]) -> list[Value]:

@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { cache, ensure, recipeOf, root } from './cache.mjs';
 import { isInstalled, run } from './process.mjs';
 
-/** @typedef {'main' | 'auxiliary' | 'cuda'} EnvironmentName */
+/** @typedef {'main' | 'auxiliary' | 'cuda' | 'exporters'} EnvironmentName */
 
 function findCondaClient() {
   const client = ['micromamba', 'mamba', 'conda'].find(isInstalled);

@@ -15,7 +15,7 @@ struct Tolerance {
   std::optional<uint64_t> ulps;  // Replaces the three below, and tells -0 from +0.
   double rtol = 1e-3;
   double atol = 1e-7;
-  double peak_rtol = 0;  // Relative to the largest finite magnitude in the expected tensor.
+  double peak_rtol = 0;      // Relative to the largest finite magnitude in the expected tensor.
   bool shapes_only = false;  // The values are random, or ONNX leaves them open.
 };
 

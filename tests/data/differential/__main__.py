@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import onnx.printer
-
 from differential.generate import VERSIONS, draw_trial, write_cases
 from differential.judge import Verdict, verdicts
 from differential.models import build_model

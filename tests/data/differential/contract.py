@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import ml_dtypes
 import numpy as np
-
 from differential.values import is_float
 
 
@@ -15,7 +14,9 @@ def wide(x: np.ndarray) -> np.ndarray:
 
 def _extreme(a: np.ndarray, b: np.ndarray, pick: Callable, zero: Callable) -> np.ndarray:
     a, b = wide(np.asarray(a)), wide(np.asarray(b))
-    return np.where((a == 0) & (b == 0), zero(a, b), pick(a, b)) if is_float(a.dtype) else pick(a, b)
+    return (
+        np.where((a == 0) & (b == 0), zero(a, b), pick(a, b)) if is_float(a.dtype) else pick(a, b)
+    )
 
 
 def maximum(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -31,7 +32,7 @@ def reduce_extreme(
     x: np.ndarray, axes: tuple[int, ...] | None, keepdims: bool, largest: bool
 ) -> np.ndarray:
     reduce = np.max if largest else np.min
-    if x.dtype == bool:
+    if x.dtype == np.bool:
         return reduce(x, axes, keepdims=keepdims, initial=not largest)
     if not is_float(x.dtype):
         info = np.iinfo(x.dtype)
@@ -54,7 +55,7 @@ def to_integer(x: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 
 def to_odd_float32(x: np.ndarray) -> np.ndarray:
-    """Rounds to odd, after which a second rounding to a narrower type is as good as the only one."""
+    """Rounds to odd, so that rounding on to a narrower type is as good as rounding once."""
     exact = np.asarray(x, np.longdouble if x.dtype.kind in "iu" else np.float64)
     near = np.atleast_1d(exact.astype(np.float32))
     is_off = (near != exact) & ~np.isnan(near) & (near.view(np.uint32) % 2 == 0)

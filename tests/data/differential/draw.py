@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import onnx
 from case import Value
-from onnx import defs
-
 from differential.values import Specials, dtype_named, random_tensor
+from onnx import defs
 
 FIRST_OPSET = 7
 LAST_OPSET = {"": 27, "ai.onnx.ml": 5, "ai.onnx.preview": 1}

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 from case import DataSet, write_case
-
 from differential.draw import GENERATORS, Draw, opsets_by_operator
 from differential.judge import Unjudged, Verdict, best_verdict
 from differential.models import build_model, declared_type, infer_outputs

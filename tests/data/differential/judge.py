@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 from case import Tolerance, Value
-from onnx import helper
-from oracles import run_onnxruntime, run_reference
-
 from differential.draw import Draw
 from differential.models import build_model, infer_outputs
 from differential.values import HALVES, is_float
+from onnx import helper
+from oracles import run_onnxruntime, run_reference
 
 # Each allows a few roundings, relative to the element and to the tensor's largest.
 PRECISIONS = {"bfloat16": 2e-2, "float16": 3e-3, "float32": 2e-5, "float64": 1e-11}
@@ -63,7 +62,10 @@ def _tolerance(draw: Draw, outputs: list[Value], coarsest: str = "float64") -> T
         return Tolerance(shapes_only=True)
     if draw.rules.exact:
         return Tolerance(ulps=0)
-    names = {x.dtype.name for x in _tensors(draw.inputs + outputs)} | {coarsest, draw.rules.coarsest}
+    names = {x.dtype.name for x in _tensors(draw.inputs + outputs)} | {
+        coarsest,
+        draw.rules.coarsest,
+    }
     if draw.schema.domain == "ai.onnx.ml":  # Its attributes and most of its outputs are float32.
         names.add("float32")
     precision = max(PRECISIONS.get(name, 0) for name in names)
@@ -93,7 +95,7 @@ def _conformed(value: Value, declared: onnx.TypeProto) -> Value:
     array = np.asarray(value)
     if fixed_shape(declared) not in (None, array.shape):
         raise ValueError(f"gave the shape {array.shape}, but ONNX infers {fixed_shape(declared)}")
-    if array.dtype == object:
+    if array.dtype == np.object_:
         array = np.where(array == 0, "", array)  # NumPy pads strings with the number.
     return array.astype(_dtype(declared)) if declared.tensor_type.elem_type else array
 
@@ -140,7 +142,9 @@ def _placeholders(types: list[onnx.TypeProto]) -> list[Value] | None:
     if None in shapes:
         return None
     dtypes = map(_dtype, types)
-    return [np.full(s, "" if t == object else 0, t) for s, t in zip(shapes, dtypes, strict=True)]
+    return [
+        np.full(s, "" if t == np.object_ else 0, t) for s, t in zip(shapes, dtypes, strict=True)
+    ]
 
 
 def verdicts(draw: Draw, types: list[onnx.TypeProto]) -> Iterator[Verdict | str]:

@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import onnx
 from case import Value
-from onnx import helper, numpy_helper
-
 from differential.draw import Draw
 from differential.values import type_number
+from onnx import helper, numpy_helper
 
 
 def tensor_type(dtype: np.dtype, shape: Sequence[int | str] | None = None) -> onnx.TypeProto:
@@ -57,7 +56,10 @@ def build_model(
     node = _node(draw, present)
     outputs = [helper.make_empty_tensor_value_info(name) for name in node.output if name]
     graph = helper.make_graph([node], draw.op, infos, outputs, initializers)
-    opsets = [helper.make_opsetid(*pair) for pair in ({"": 23} | {node.domain: opset or draw.opset}).items()]
+    opsets = [
+        helper.make_opsetid(*pair)
+        for pair in ({"": 23} | {node.domain: opset or draw.opset}).items()
+    ]
     ir_version = max(8, helper.find_min_ir_version_for(opsets, ignore_unknown=True))
     return helper.make_model(graph, opset_imports=opsets, ir_version=ir_version), feeds
 

@@ -6,7 +6,9 @@ import ml_dtypes
 import numpy as np
 from onnx import TensorProto, helper
 
-WORDS = np.array(["", "a", "b", "A", "ab", "a b", " a  b ", "Straße", "ÉCOLE", "日本", "a,b,"], object)
+WORDS = np.array(
+    ["", "a", "b", "A", "ab", "a b", " a  b ", "Straße", "ÉCOLE", "日本", "a,b,"], object
+)
 HALVES = (np.dtype(np.float16), np.dtype(ml_dtypes.bfloat16))
 
 
@@ -61,9 +63,9 @@ def random_tensor(
     bounds: tuple[float, float] | None,
     specials: Specials,
 ) -> np.ndarray:
-    if dtype == object:
+    if dtype == np.object_:
         return WORDS[rng.integers(len(WORDS), size=[1, *shape])].reshape(shape)
-    if dtype == bool:
+    if dtype == np.bool:
         return np.asarray(rng.random(shape) < 0.5)
     if is_integer(dtype):
         info = ml_dtypes.iinfo(dtype)

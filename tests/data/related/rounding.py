@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import ml_dtypes
 import numpy as np
 from differential import contract
-
 from related.variant import FLOATS, HALVES, Variant, array, noise, number, whole
 
 ARITHMETIC = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Div": np.divide}
@@ -36,7 +35,11 @@ def cast_string() -> Iterator[Variant]:
     values = [np.inf, np.inf, -np.inf, np.nan, np.nan, 1.5, -0.0, 25, 0.1]
     for dtype in FLOATS:
         nodes = f"y = Cast <to = {number(dtype)}> (x)  is_nan = IsNaN (y)  is_inf = IsInf (y)"
-        outputs = {"y": array(values, dtype), "is_nan": np.isnan(values), "is_inf": np.isinf(values)}
+        outputs = {
+            "y": array(values, dtype),
+            "is_nan": np.isnan(values),
+            "is_inf": np.isinf(values),
+        }
         yield Variant(dtype.name, nodes, {"x": array(texts, object)}, outputs)
 
 
@@ -159,10 +162,14 @@ def variance_of_centered_values() -> Iterator[Variant]:
         "GroupNormalization <num_groups = 1, epsilon = 3.0> (x, one, zero)": 1 / 2,
         "MeanVarianceNormalization <axes = [2]> (x)": 1,
     }
-    for (dtype, mean), node in itertools.product(zip(FLOATS, (1e3, 128, 2**17, 2**17), strict=True), operators):
+    for (dtype, mean), node in itertools.product(
+        zip(FLOATS, (1e3, 128, 2**17, 2**17), strict=True), operators
+    ):
         deviations = np.array([[[-1, 1] * 4]])
         y = array(deviations * operators[node], dtype)
         constants = {"one": array([1], dtype), "zero": array([0], dtype)}
         inputs = {"x": array(mean + deviations, dtype)}
         ulps = 2**24 if dtype == np.float64 else 1  # MeanVarianceNormalization adds 1e-9.
-        yield Variant(f"{dtype}-{node.split()[0]}", f"y = {node}", inputs, {"y": y}, constants, ulps)
+        yield Variant(
+            f"{dtype}-{node.split()[0]}", f"y = {node}", inputs, {"y": y}, constants, ulps
+        )

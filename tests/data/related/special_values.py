@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import ml_dtypes
 import numpy as np
 from differential import contract
-
 from related.variant import FLOATS, Variant, array, noise, whole
 
 SPECIALS = [0.0, -0.0, np.nan, np.inf, -np.inf, 1.5, -2.0] * 5
@@ -132,7 +131,9 @@ def reduction_without_axes() -> Iterator[Variant]:
         results |= dict.fromkeys(("Sum", "Mean", "Prod", "Max", "Min", "LogSumExp"), x)
         results["LogSum"] = array([np.nan, -np.log(2), np.log(2)], dtype)
         nodes = " ".join(f"y{op} = Reduce{op} <noop_with_empty_axes = 1> (x)" for op in results)
-        yield Variant(dtype.name, nodes, {"x": x}, {f"y{op}": y for op, y in results.items()}, ulps=2)
+        yield Variant(
+            dtype.name, nodes, {"x": x}, {f"y{op}": y for op, y in results.items()}, ulps=2
+        )
 
 
 def product_over_nothing() -> Iterator[Variant]:

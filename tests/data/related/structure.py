@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Iterator
 
 import numpy as np
-
 from related.variant import FLOATS, HALVES, Variant, array, noise, number, whole
 
 
@@ -103,7 +102,9 @@ def nearest_exact_tie() -> Iterator[Variant]:
             places = roundings[rounding](*transforms[transform](np.arange(new), 26, new))
             outputs[f"y{new}"] = array(np.clip(places, 0, 25), np.float32)
         inputs = {"x": np.arange(26, dtype=np.float32)}
-        yield Variant(f"{rounding}-{transform}", nodes, inputs, outputs, {f"size{n}": [n] for n in sizes})
+        yield Variant(
+            f"{rounding}-{transform}", nodes, inputs, outputs, {f"size{n}": [n] for n in sizes}
+        )
 
 
 def dequantized_constant() -> Iterator[Variant]:
@@ -121,7 +122,11 @@ def node_order() -> Iterator[Variant]:
     for dtype in HALVES:
         lines = ["wide = Cast <to = 1> (c)", "a = Abs (c)  top = Max (y, a)", "n = Neg (c)"]
         x, y = array([-1.5], dtype), noise(dtype, 23, 1, 3)
-        outputs = {"wide": np.float32([-1]), "top": np.maximum(y, array(1, dtype)), "n": array([1], dtype)}
+        outputs = {
+            "wide": np.float32([-1]),
+            "top": np.maximum(y, array(1, dtype)),
+            "n": array([1], dtype),
+        }
         for index, order in enumerate(itertools.permutations(lines)):
             nodes = " ".join(["c = Ceil (x)", *order])
             yield Variant(f"{dtype}-{index}", nodes, {"x": x, "y": y}, outputs)
@@ -140,7 +145,9 @@ def function_uses_model_opset() -> Iterator[Variant]:
               s = Softmax <axis: int = @along> (v)  a = Cast <to: int = @result> (s)
               b = LogSoftmax <axis: int = @along> (v)  c = Hardmax <axis: int = @along> (v) }}"""
         nodes = f"y, log, hard = local.All <result = {number(dtype)}> (x)"
-        yield Variant(f"{dtype.__name__}-{opset}", nodes, {"x": x}, outputs, {}, 1, functions, opset)
+        yield Variant(
+            f"{dtype.__name__}-{opset}", nodes, {"x": x}, outputs, {}, 1, functions, opset
+        )
 
 
 def scopes_reuse_names() -> Iterator[Variant]:
@@ -148,10 +155,14 @@ def scopes_reuse_names() -> Iterator[Variant]:
         return f"<float k = {{{k}}}> {{ t = Mul (v, k)  out = Neg (t)"
 
     forms = {
-        "Loop": lambda k: f"""Loop (one, yes, x) <body = b (int64 i, bool go, float[1,2] v)
-            => (bool more, float[1,2] out) {body(k)}  more = Identity (go) }}>""",
-        "Scan": lambda k: f"""Scan (x) <num_scan_inputs = 1,
-            body = b (float[2] v) => (float[2] out) {body(k)} }}>""",
+        "Loop": lambda k: (
+            f"""Loop (one, yes, x) <body = b (int64 i, bool go, float[1,2] v)
+            => (bool more, float[1,2] out) {body(k)}  more = Identity (go) }}>"""
+        ),
+        "Scan": lambda k: (
+            f"""Scan (x) <num_scan_inputs = 1,
+            body = b (float[2] v) => (float[2] out) {body(k)} }}>"""
+        ),
         "function": lambda k: f"local.Scale <k = {k}.0> (x)",
     }
     functions = """<domain: "local", opset_import: ["" : 24]> Scale <k> (v) => (out) {

@@ -20,6 +20,13 @@ from tokenizers import Padding, Tokenizer
 
 INPUTS = Path(__file__).resolve().parents[1] / "inputs"
 
+FLOAT32 = Tolerance(peak_rtol=1e-4)
+# Where activations are quantized, a difference in the last bit can move a value by a whole step.
+# On minilm-q8, onnxruntime's own optimization levels differ by 8% of the peak.
+QUANTIZED = Tolerance(peak_rtol=0.15)
+
+MINILM = "Xenova/all-MiniLM-L6-v2"
+
 IMAGENET_MEAN = np.float32([0.485, 0.456, 0.406])
 IMAGENET_DEVIATION = np.float32([0.229, 0.224, 0.225])
 HALF = np.float32(0.5)
@@ -40,9 +47,14 @@ PARAGRAPH = (
 SENTENCES = ["A cat sleeps on the sofa.", "The kitten naps on a couch.", "Interest rates rose."]
 
 
-def _write(folder: Path, model: onnx.ModelProto, *input_sets: list[np.ndarray]) -> None:
+def write_model(
+    folder: Path,
+    model: onnx.ModelProto,
+    *input_sets: list[np.ndarray],
+    tolerance: Tolerance = FLOAT32,
+) -> None:
     data_sets = [DataSet(inputs, run_onnxruntime(model, inputs)) for inputs in input_sets]
-    write_case(folder, model, data_sets, Tolerance(peak_rtol=1e-4))
+    write_case(folder, model, data_sets, tolerance)
 
 
 def _image_batch(pixels: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:
@@ -66,7 +78,7 @@ def _write_ocr(folder: Path) -> None:
         ("ocr-recognizer", "ch_PP-OCRv4_rec_infer.onnx", line),
         ("ocr-classifier", "ch_ppocr_mobile_v2.0_cls_infer.onnx", line[..., :192].copy()),
     ):
-        _write(folder / name, onnx.load_from_string(files[filename]), [image])
+        write_model(folder / name, onnx.load_from_string(files[filename]), [image])
     (folder / "ocr-recognizer" / "alphabet.txt").write_bytes(files["ppocr_keys_v1.txt"])
 
 
@@ -84,22 +96,18 @@ def _write_silero(folder: Path) -> None:
 
     model = onnx.load_from_string(files["silero_vad_v6.onnx"])
     middle = len(frames) // 2
-    _write(folder / "silero-vad", model, inputs(frames[middle : middle + 1]), inputs(frames))
+    write_model(folder / "silero-vad", model, inputs(frames[middle : middle + 1]), inputs(frames))
 
 
-def _write_minilm(folder: Path) -> None:
-    repository = "Xenova/all-MiniLM-L6-v2"
-    model = hub_file(
-        repository,
-        "onnx/model.onnx",
-        "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
-    )
-    vocabulary = hub_file(
-        repository,
-        "tokenizer.json",
-        "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
-    )
-    tokenizer = Tokenizer.from_file(vocabulary)
+def minilm_model() -> onnx.ModelProto:
+    sha256 = "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e"
+    return onnx.load(hub_file(MINILM, "onnx/model.onnx", sha256))
+
+
+def minilm_inputs() -> list[list[np.ndarray]]:
+    """Texts of 16 and 256 tokens, and a padded batch of sentences."""
+    sha256 = "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0"
+    tokenizer = Tokenizer.from_file(hub_file(MINILM, "tokenizer.json", sha256))
     tokenizer.padding = Padding()  # To the longest text, in place of the file's fixed length.
 
     def inputs(texts: list[str]) -> list[np.ndarray]:
@@ -109,8 +117,21 @@ def _write_minilm(folder: Path) -> None:
             for field in ("ids", "attention_mask", "type_ids")
         ]
 
-    input_sets = inputs([PARAGRAPH]), inputs(SENTENCES[:1]), inputs(SENTENCES)
-    _write(folder / "minilm", onnx.load(model), *input_sets)
+    paragraph = inputs([PARAGRAPH])
+    lengths = [[np.resize(row, (1, length)) for row in paragraph] for length in (16, 256)]
+    return [*lengths, inputs(SENTENCES)]
+
+
+def _write_minilm(folder: Path) -> None:
+    sha256 = "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
+    quantized = onnx.load(hub_file(MINILM, "onnx/model_quantized.onnx", sha256))
+    write_model(folder / "minilm", minilm_model(), *minilm_inputs())
+    write_model(folder / "minilm-q8", quantized, *minilm_inputs(), tolerance=QUANTIZED)
+
+
+def cat_picture(mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+    cat = skimage.data.chelsea()[38:262, 113:337]  # A CC0 photograph by Stéfan van der Walt.
+    return _image_batch(cat, mean, deviation)
 
 
 def _write_resnet(folder: Path) -> None:
@@ -119,9 +140,8 @@ def _write_resnet(folder: Path) -> None:
         "model.safetensors",
         "9c6061af1f450bb0847e529fd742aa5066017be379c71bbf5546b198e5b13a1e",
     )
-    cat = skimage.data.chelsea()[38:262, 113:337]  # A CC0 photograph by Stéfan van der Walt.
-    image = _image_batch(cat, IMAGENET_MEAN, IMAGENET_DEVIATION)
-    _write(folder / "resnet50", build_resnet50(safetensors.numpy.load_file(weights)), [image])
+    image = cat_picture(IMAGENET_MEAN, IMAGENET_DEVIATION)
+    write_model(folder / "resnet50", build_resnet50(safetensors.numpy.load_file(weights)), [image])
 
 
 def write(folder: Path) -> None:

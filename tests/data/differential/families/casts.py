@@ -1,10 +1,9 @@
 import ml_dtypes
 import numpy as np
-from onnx.reference.ops.op_cast import cast_to
-
 from differential import contract
 from differential.draw import Draw, draws
 from differential.values import Specials, is_float, is_integer, type_number
+from onnx.reference.ops.op_cast import cast_to
 
 NUMERALS = ["0", "-0", "1", "7", "-3", "100", "0.5", "-2.75", "1e-3", "1E2", "INF", "-inf", "NaN"]
 
@@ -17,7 +16,7 @@ def _bits(dtype: np.dtype) -> int:
 
 def _source(d: Draw, source: np.dtype, target: np.dtype) -> np.ndarray:
     shape = d.shape()
-    if source == object:
+    if source == np.object_:
         texts = NUMERALS if is_float(target) else ["0", "1", "7", "100"]
         return np.array(d.rng.choice(texts, shape), object)
     if target == ml_dtypes.float8_e8m0fnu:  # The effect of a sign is not specified.
@@ -28,7 +27,7 @@ def _source(d: Draw, source: np.dtype, target: np.dtype) -> np.ndarray:
 
 
 def _converted(d: Draw, x: np.ndarray, target: np.dtype) -> np.ndarray:
-    if x.dtype == object:
+    if x.dtype == np.object_:
         x = x.astype(np.float64 if is_float(target) else np.int64)
     elif _bits(x.dtype) < 8 and is_integer(x.dtype):
         x = x.astype(np.int8)
@@ -36,7 +35,7 @@ def _converted(d: Draw, x: np.ndarray, target: np.dtype) -> np.ndarray:
         if is_float(x.dtype):
             x = contract.to_integer(x, target if _bits(target) >= 8 else np.dtype(np.int64))
         return x.astype(target if _bits(target) >= 8 else np.int8).astype(target)
-    if target == bool or target.itemsize >= 4:
+    if target == np.bool or target.itemsize >= 4:
         return contract.wide(x).astype(target)
     x = contract.to_odd_float32(x)
     if "fnuz" in target.name and d.version < 24:
@@ -52,10 +51,10 @@ def cast(d: Draw) -> None:
     d.maybe(saturate=d.flag(), round_mode=d.pick("up", "down", "nearest"))
     if d.op == "CastLike":
         d.input(d.shape(0, 1))
-    if target != object:
+    if target != np.object_:
         d.expected = [_converted(d, x, target)]
-    elif source == object or is_integer(source):
-        texts = x if source == object else x.astype(np.int8 if _bits(source) < 8 else source)
+    elif source == np.object_ or is_integer(source):
+        texts = x if source == np.object_ else x.astype(np.int8 if _bits(source) < 8 else source)
         d.expected = [texts.astype(str).astype(object)]
     else:
         d.shapes_only = True  # ONNX does not say how a float is spelled.
@@ -63,8 +62,8 @@ def cast(d: Draw) -> None:
 
 @draws("BitCast", exact=True, specials=Specials.FINITE, widens=False)
 def bit_cast(d: Draw) -> None:
-    source = d.type("T1", lambda dtype: dtype != bool)
-    target = d.type("T2", lambda dtype: _bits(dtype) == _bits(source) and dtype != bool)
+    source = d.type("T1", lambda dtype: dtype != np.bool)
+    target = d.type("T2", lambda dtype: _bits(dtype) == _bits(source) and dtype != np.bool)
     x = d.input(d.shape())
     d.set(to=type_number(target))
     d.expected = [x.view(target)]

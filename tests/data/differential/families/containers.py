@@ -3,11 +3,10 @@
 import numpy as np
 import onnx
 import onnx.parser
-from onnx import TensorProto, helper
-
 from differential.draw import Draw, draws
 from differential.models import tensor_type
 from differential.values import Specials, type_number
+from onnx import TensorProto, helper
 
 COPIES = {"exact": True, "specials": Specials.ALL, "widens": False}
 

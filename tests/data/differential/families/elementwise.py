@@ -2,7 +2,6 @@ import functools
 
 import numpy as np
 import scipy.special
-
 from differential import contract
 from differential.draw import Draw, draws
 from differential.values import Specials, is_float, is_integer, type_number

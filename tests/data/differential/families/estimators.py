@@ -4,10 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 import scipy.special
-from onnx import numpy_helper
-
 from differential.draw import Draw, draws
 from differential.values import is_float
+from onnx import numpy_helper
 
 PEER = {"judge": "onnxruntime", "defines_nonfinite": False, "as_float": True}
 TRANSFORMS = ("NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO")
@@ -168,7 +167,9 @@ def tree_ensemble(d: Draw) -> None:
     tensors = {"nodes_modes": np.uint8}
     tensors |= dict.fromkeys(("nodes_splits", "leaf_weights", "membership_values"), x.dtype)
     for name, items in lists.items():
-        value = numpy_helper.from_array(np.array(items, tensors[name])) if name in tensors else items
+        value = (
+            numpy_helper.from_array(np.array(items, tensors[name])) if name in tensors else items
+        )
         d.set(**{name: value})
     d.maybe(aggregate_function=d.integer(0, 3), post_transform=d.integer(0, 3) * (targets > 1))
     aggregate = (lambda v: sum(v) / len(roots), sum, min, max)[d.get("aggregate_function")]

@@ -1,11 +1,10 @@
 """The operators of ai.onnx.ml that prepare features and labels."""
 
 import numpy as np
-from onnx import helper, numpy_helper
-
 from differential.draw import Draw, draws
 from differential.models import tensor_type
 from differential.values import WORDS, Specials, is_float, type_number
+from onnx import helper, numpy_helper
 
 PEER = {"judge": "onnxruntime"}
 EXACT = {"exact": True, **PEER}
@@ -13,13 +12,13 @@ SUFFIXES = {"object": "string", "int64": "int64", "float32": "float"}
 
 
 def _distinct(d: Draw, dtype: type | np.dtype) -> np.ndarray:
-    pool = WORDS if dtype == object else np.arange(-5, 6).astype(dtype)
+    pool = WORDS if dtype == np.object_ else np.arange(-5, 6).astype(dtype)
     return d.rng.permutation(pool)[: d.integer(1, 8)]
 
 
 def _keys(d: Draw) -> None:
     """An input of which some elements are among those of _distinct()."""
-    d.given(d.tensor(object if d.type() == object else np.int8, d.shape(1, 3), (-6, 6)))
+    d.given(d.tensor(object if d.type() == np.object_ else np.int8, d.shape(1, 3), (-6, 6)))
 
 
 def _map_input(d: Draw, keys: np.ndarray, values: np.ndarray) -> None:
@@ -50,7 +49,11 @@ def cast_map(d: Draw) -> None:
     d.set(cast_to=d.pick("TO_FLOAT", "TO_INT64", *["TO_STRING"] * has_text))
     d.set(map_form=d.pick("DENSE", "SPARSE"), max_map=d.integer(8, 10))
     if has_text:  # Neither oracle takes such a map from Python.
-        row = numbers if d.get("map_form") == "DENSE" else np.bincount(keys, numbers, d.get("max_map"))
+        row = (
+            numbers
+            if d.get("map_form") == "DENSE"
+            else np.bincount(keys, numbers, d.get("max_map"))
+        )
         row = row.astype(np.int64)
         if d.get("cast_to") == "TO_STRING":
             d.shapes_only = d.get("map_form") == "SPARSE"  # ONNX names no filler for strings.
@@ -104,7 +107,7 @@ def imputer(d: Draw) -> None:
 def label_encoder(d: Draw) -> None:
     if d.version == 1:
         d.set(classes_strings=_distinct(d, object).tolist())
-        d.set(**({"default_int64": 42} if d.type() == object else {"default_string": "other"}))
+        d.set(**({"default_int64": 42} if d.type() == np.object_ else {"default_string": "other"}))
         _keys(d)
         return
     keys = _distinct(d, d.type("T1"))
@@ -133,7 +136,7 @@ def normalizer(d: Draw) -> None:
 
 @draws("OneHotEncoder", **EXACT, as_float=True)
 def one_hot_encoder(d: Draw) -> None:
-    if d.type() == object:
+    if d.type() == np.object_:
         d.set(cats_strings=_distinct(d, object).tolist())
     else:
         d.set(cats_int64s=_distinct(d, np.int64).tolist())

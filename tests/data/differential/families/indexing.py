@@ -1,5 +1,4 @@
 import numpy as np
-
 from differential.draw import Draw, draws
 from differential.values import Specials, is_float
 
@@ -90,14 +89,16 @@ def compress(d: Draw) -> None:
 @draws("NonZero", **COPIES)
 def non_zero(d: Draw) -> None:
     x = d.input(d.shape())
-    x[d.rng.random(x.shape) < 0.4] = "" if x.dtype == object else 0
-    d.expected = [np.argwhere(x != ("" if x.dtype == object else 0)).T]
+    x[d.rng.random(x.shape) < 0.4] = "" if x.dtype == np.object_ else 0
+    d.expected = [np.argwhere(x != ("" if x.dtype == np.object_ else 0)).T]
 
 
 @draws("OneHot", **COPIES)
 def one_hot(d: Draw) -> None:
     depth = d.integer(1, 6)
-    x = d.given(d.tensor(np.int8, d.shape(1, 3), (-9 * (d.version >= 11 and d.type().kind != "u"), 9)))
+    x = d.given(
+        d.tensor(np.int8, d.shape(1, 3), (-9 * (d.version >= 11 and d.type().kind != "u"), 9))
+    )
     d.given(d.pick(depth, [depth]))
     values = d.input([2])
     d.maybe(axis=d.pick(-1, d.axis(x.ndim + 1)))
@@ -110,7 +111,11 @@ def one_hot(d: Draw) -> None:
 def unique(d: Draw) -> None:
     dtype = d.type(where=lambda dtype: dtype.kind != "c")  # Complex numbers have no order.
     shape = d.shape(1, 3)
-    d.given(d.tensor(dtype if dtype == object else np.int8, shape, (-1, d.pick(1, 9))))
+    d.given(
+        d.tensor(
+            dtype if dtype == np.object_ else np.int8, shape, (-(dtype.kind != "u"), d.pick(1, 9))
+        )
+    )
     d.maybe(axis=d.axis(len(shape)), sorted=d.flag())
     d.outputs = [True] * d.integer(1, 4)
 

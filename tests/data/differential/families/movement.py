@@ -1,8 +1,7 @@
 import numpy as np
-from onnx import helper, numpy_helper
-
 from differential.draw import Draw, draws
 from differential.values import Specials, is_integer, type_number
+from onnx import helper, numpy_helper
 
 COPIES = {"exact": True, "specials": Specials.ALL}
 INT64_MAX = 2**63 - 1
@@ -37,7 +36,10 @@ def constant(d: Draw) -> None:
         value = forms[name]
         d.set(**{name: value.tolist()})
     elif d.has("sparse_value") and value.ndim and value.size and d.chance(0.3):
-        listed, value = value.ravel()[places], np.full_like(value, "" if value.dtype == object else 0)
+        listed, value = (
+            value.ravel()[places],
+            np.full_like(value, "" if value.dtype == np.object_ else 0),
+        )
         value.ravel()[places] = listed
         indices = d.pick(places, np.stack(np.unravel_index(places, value.shape), axis=1))
         parts = map(numpy_helper.from_array, (listed, indices))
@@ -78,7 +80,9 @@ def reshape(d: Draw) -> None:
     if target and 0 not in target and d.chance():
         target[d.integer(0, len(target) - 1)] = -1
     if not d.get("allowzero"):
-        copied = [i for i, pair in enumerate(zip(target, shape, strict=False)) if len(set(pair)) == 1]
+        copied = [
+            i for i, pair in enumerate(zip(target, shape, strict=False)) if len(set(pair)) == 1
+        ]
         target = [0 if i in copied and d.chance() else size for i, size in enumerate(target)]
     d.given(target)
 

@@ -1,5 +1,4 @@
 import numpy as np
-
 from differential import contract
 from differential.draw import Draw, draws
 

@@ -1,9 +1,8 @@
 import numpy as np
-from onnx import TensorProto
-
 from differential.draw import Draw, draws
 from differential.judge import outputs_as
 from differential.values import is_integer
+from onnx import TensorProto
 
 ACTIVATIONS = ("Relu", "Tanh", "Sigmoid", "Softsign", "Softplus")
 SCALED_ACTIVATIONS = ("ScaledTanh", "HardSigmoid", "Affine")
@@ -99,13 +98,17 @@ def attention(d: Draw) -> None:
     total = keys + (past or 0)
     d.types["T2"] = d.type("T1")
     is_packed = d.chance()
-    for count, length, size in (heads, queries, width), (kv_heads, keys, width), (kv_heads, keys, value_width):
+    for count, length, size in (
+        (heads, queries, width),
+        (kv_heads, keys, width),
+        (kv_heads, keys, value_width),
+    ):
         d.input([batch, length, count * size] if is_packed else [batch, count, length, size])
     if is_packed:
         d.set(q_num_heads=heads, kv_num_heads=kv_heads)
     d.types["U"] = d.pick(np.dtype(bool), d.type("T1"))
     mask = d.maybe_input([*d.broadcastable([batch, heads]), queries, total], (-2, 2))
-    if mask is not None and mask.dtype == bool:
+    if mask is not None and mask.dtype == np.bool:
         mask[..., 0] = True  # A row without any key has no softmax.
     d.maybe(is_causal=d.flag(), scale=d.real(0.05, 0.5), softcap=d.pick(0.0, 2.0))
     d.maybe(qk_matmul_output_mode=d.integer(0, 3))
@@ -159,7 +162,10 @@ def rotary_embedding(d: Draw) -> None:
     else:
         d.input([batch, heads, steps, 2 * pairs])
     has_positions = d.chance()
-    cache = [*([9] if has_positions else [batch, steps]), d.get("rotary_embedding_dim") // 2 or pairs]
+    cache = [
+        *([9] if has_positions else [batch, steps]),
+        d.get("rotary_embedding_dim") // 2 or pairs,
+    ]
     d.input(cache, (-1, 1))
     d.input(cache, (-1, 1))
     if has_positions:

@@ -1,13 +1,12 @@
 import ml_dtypes
 import numpy as np
-from onnx.numpy_helper import saturate_cast
-from onnx.reference.ops.op_cast import cast_to
-
 from differential import contract
 from differential.draw import Draw, draws
 from differential.families.products import matmul_shapes
 from differential.families.windows import draw_batch, draw_channels, draw_window, padded_outputs
 from differential.values import Specials, is_float, is_integer, type_number
+from onnx.numpy_helper import saturate_cast
+from onnx.reference.ops.op_cast import cast_to
 
 EXACT = {"exact": True, "widens": False, "specials": Specials.FINITE}
 BYTES = (-128, 255)
@@ -139,7 +138,9 @@ def integer_conv(d: Draw) -> None:
     _quantized_operand(d, weights, d.pick([], weights[:1]))
     x, x_scale, x_zero, w, w_scale, w_zero = d.inputs
     bias = d.tensor(np.int32, weights[:1], (-9999, 9999)) * d.flag()
-    (sums,) = padded_outputs(d, "Conv", [_less(x, x_zero, 0), _less(w, w_zero, 0), bias / 1], kernel)
+    (sums,) = padded_outputs(
+        d, "Conv", [_less(x, x_zero, 0), _less(w, w_zero, 0), bias / 1], kernel
+    )
     _requantize(d, sums * (x_scale * w_scale).reshape(-1, *[1] * len(kernel)))
     if bias.any():
         d.given(bias)

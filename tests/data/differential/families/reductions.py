@@ -1,5 +1,4 @@
 import numpy as np
-
 from differential import contract
 from differential.draw import Draw, draws
 from differential.values import Specials, is_float, is_integer
@@ -86,7 +85,11 @@ def softmax(d: Draw) -> None:
         d.set(axis=d.axis(x.ndim))
 
 
-@draws("NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", judge="onnxruntime", defines_nonfinite=False)
+@draws(
+    "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss",
+    judge="onnxruntime",
+    defines_nonfinite=False,
+)
 def loss(d: Draw) -> None:
     shape = d.shape(2, empty=False)
     classes = shape[1]

@@ -1,5 +1,4 @@
 import numpy as np
-
 from differential.draw import Draw, draws
 from differential.judge import outputs_as
 from differential.values import is_float, type_number
@@ -12,7 +11,9 @@ TRANSFORMS = ("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric")
 
 
 def _image(d: Draw, spatial: int) -> np.ndarray:
-    return d.input([d.integer(1, 2), d.integer(1, 3), *d.integers(2, (30, 8, 4)[spatial - 1], spatial)])
+    return d.input(
+        [d.integer(1, 2), d.integer(1, 3), *d.integers(2, (30, 8, 4)[spatial - 1], spatial)]
+    )
 
 
 def _resize_modes(d: Draw) -> None:
@@ -125,7 +126,9 @@ def dft(d: Draw) -> None:
 def stft(d: Draw) -> None:
     frame = d.size(False) + 1
     d.set(onesided=d.flag())
-    d.input([d.integer(1, 2), frame + d.integer(0, 20), 1 if d.get("onesided") else d.integer(1, 2)])
+    d.input(
+        [d.integer(1, 2), frame + d.integer(0, 20), 1 if d.get("onesided") else d.integer(1, 2)]
+    )
     d.given(d.integer(1, 6))
     if d.maybe_input([frame]) is None or d.chance():
         d.given(frame)

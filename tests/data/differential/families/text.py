@@ -1,5 +1,4 @@
 import numpy as np
-
 from differential.draw import Draw, draws
 
 PEER = {"exact": True, "judge": "onnxruntime"}
@@ -29,7 +28,9 @@ def string_split(d: Draw) -> None:
 @draws("RegexFullMatch", **PEER)
 def regex_full_match(d: Draw) -> None:
     d.input(d.shape(0, 2))
-    d.set(pattern=d.pick("a*", "a|ab", r"\w+", r"\pL+", "(?i)école|a", "..", r"\s*a\s+b\s*", "[^a]*"))
+    d.set(
+        pattern=d.pick("a*", "a|ab", r"\w+", r"\pL+", "(?i)école|a", "..", r"\s*a\s+b\s*", "[^a]*")
+    )
 
 
 @draws("StringNormalizer", exact=True)
@@ -56,7 +57,7 @@ def tf_idf_vectorizer(d: Draw) -> None:
         pool += grams.ravel().tolist()
         count += len(grams)
     tokens = d.rng.integers(4, size=d.pick([], [d.integer(1, 3)]) + [d.integer(1, 12)])
-    if d.type() == object:
+    if d.type() == np.object_:
         d.set(pool_strings=list(map(str, pool)))
         tokens = tokens.astype(str)
     else:

@@ -1,7 +1,6 @@
 """ONNX Runtime's activation, normalization, attention and recurrent operators."""
 
 import numpy as np
-
 from differential.draw import Draw, draws
 from differential.values import Specials
 

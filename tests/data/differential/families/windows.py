@@ -1,7 +1,6 @@
 from typing import NamedTuple
 
 import numpy as np
-
 from differential import contract
 from differential.draw import Draw, draws
 from differential.judge import outputs_as
@@ -105,7 +104,9 @@ def conv_transpose(d: Draw) -> None:
         total = (np.array(kernel) - 1) * d.get("dilations", 1) + 1 - strides
         gaps, total = np.maximum(-total, 0).tolist(), np.maximum(total, 0)
         pads = _split_padding(total, d.get("auto_pad"))
-        d.expected = outputs_as(d, d.op, d.inputs, auto_pad="NOTSET", pads=pads, output_padding=gaps)
+        d.expected = outputs_as(
+            d, d.op, d.inputs, auto_pad="NOTSET", pads=pads, output_padding=gaps
+        )
 
 
 @draws("DeformConv", defines_nonfinite=False, coarsest="float32")
@@ -172,6 +173,8 @@ def max_unpool(d: Draw) -> None:
 def col2im(d: Draw) -> None:
     d.type(where=lambda dtype: dtype.kind not in "Ob")  # They have no sum.
     window = draw_window(d, d.pick(2, 2, 3))
-    d.input([d.integer(1, 2), d.integer(1, 2) * np.prod(window.kernel), np.prod(_positions(d, window))])
+    d.input(
+        [d.integer(1, 2), d.integer(1, 2) * np.prod(window.kernel), np.prod(_positions(d, window))]
+    )
     d.given(window.sizes)
     d.given(window.kernel)

@@ -1,0 +1,39 @@
+"""Exports models from the Hugging Face Hub with the standard tools, once for each machine."""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from huggingface_hub import snapshot_download
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "isonnx")
+PYTHON = CACHE / "exporters/bin/python"  # From tools/environments/exporters.yml.
+
+
+def _exported(name: str, *command: str | Path) -> Path:
+    """Runs a module of the exporters' Python. Its last argument is the folder to fill."""
+    folder = CACHE / "exported" / name
+    if not folder.exists():
+        folder.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            # Or else a wheel loads the system's libstdc++, which may be too old for PyTorch.
+            variables = os.environ | {"LD_LIBRARY_PATH": str(PYTHON.parents[1] / "lib")}
+            arguments = [PYTHON, "-m", *command, "result"]
+            subprocess.run(arguments, cwd=scratch, env=variables, check=True)
+            Path(scratch, "result").rename(folder)
+    return folder
+
+
+def with_optimum(repository: str, task: str) -> Path:
+    """A graph of standard operators, traced from PyTorch."""
+    source = snapshot_download(repository)
+    command = ["optimum.exporters.onnx", "--model", source, "--task", task, "--opset", "18"]
+    return _exported(repository.replace("/", "--"), *command, "--no-post-process")
+
+
+def with_genai(repository: str, precision: str) -> Path:
+    """A decoder made of ONNX Runtime's own operators."""
+    source = snapshot_download(repository)
+    command = ["onnxruntime_genai.models.builder", "-i", source, "-p", precision, "-e", "cpu", "-o"]
+    return _exported(f"{repository.replace('/', '--')}--{precision}", *command)
