@@ -9,6 +9,7 @@
 #include "kernels/cpu/compiled_program.h"
 #include "kernels/cpu/cpu_kernels.h"
 #include "kernels/lanes/lane_kernels.h"
+#include "ops/arguments.h"
 #include "ops/registry.h"
 
 namespace isonnx {
@@ -17,7 +18,7 @@ namespace {
 using enum ElementType;
 
 // Large enough to hide the cost of starting a step, and small enough to stay near the core.
-constexpr int64_t kBlockElements = 4096;
+constexpr int64_t kBlockElements = 16384;
 constexpr auto kAlignedFloats = static_cast<int64_t>(kAlignment / sizeof(float));
 // In nanoseconds, for one element in one step.
 constexpr double kElementCost = 0.1;
@@ -26,6 +27,11 @@ struct RowGroup {
   std::vector<RowStep> steps;
   std::vector<bool> is_constant;  // By input.
 };
+
+Shape leading_axes(const Shape& shape) {
+  expect_least_rank(shape, 1, "the input");
+  return shape.slice(0, shape.size() - 1);
+}
 
 // One run of a group.
 class Replay {
@@ -39,8 +45,7 @@ class Replay {
   }
 
   void run() {
-    Shape shape = context_.input_shape(0);
-    shape.pop_back();
+    Shape shape = leading_axes(context_.input_shape(0));
     const int64_t rows = element_count(shape);
     shape.push_back(stages_[group_.steps.size() - 1].width);
     output_ = context_.output_in_place(0, shape).data<float>();
@@ -87,6 +92,9 @@ class Replay {
     }
     const Tensor& input = context_.input(operand);
     const int64_t width = input.rank() > 0 ? input.shape().back() : 1;
+    if (!group_.is_constant[operand]) {
+      expect_shape(leading_axes(input.shape()), leading_axes(context_.input_shape(0)), "the rows");
+    }
     return {input.data<float>(), 0, width, group_.is_constant[operand] ? 0 : width};
   }
 

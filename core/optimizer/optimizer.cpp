@@ -80,7 +80,7 @@ class Pipeline {
     add(kIfInlining, inline_if);
     add(kShapeFolding, shape_folding());
     add(kIdentityElimination, eliminate_identity);
-    add(kConstantFolding, constant_folding(options_.numerics));
+    add(kConstantFolding, constant_folding(model_, options_.numerics));
     add(kCastElimination, eliminate_cast);
     add(kTransposeElimination, eliminate_transpose);
     add(kReshapeElimination, eliminate_reshape);

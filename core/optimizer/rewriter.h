@@ -38,6 +38,8 @@ class Rewriter {
   Analysis& analysis() { return analysis_; }
   // Null unless a node in scope makes the variable.
   const Node* producer(const Variable* variable) const;
+  // How often it is still read. That may be too high, but never too low.
+  int64_t uses(const Variable* variable) { return entry(variable).uses; }
 
   // A node of the default domain that takes its name from `origin`.
   Node make_node(std::string_view op_type, const Node& origin, std::vector<Variable*> inputs) const;
@@ -65,7 +67,7 @@ class Rewriter {
   struct Entry {
     Variable* replacement = nullptr;
     const Node* producer = nullptr;
-    int64_t uses = 0;  // Never too low.
+    int64_t uses = 0;
   };
 
   Entry& entry(const Variable* variable);

@@ -10,13 +10,13 @@ namespace {
 // Constants up to this size count by their bits, and larger ones by their variable.
 constexpr int64_t kSmallConstant = 32;
 
-// Every item is preceded by its length, so that different lists of items never read the same.
+// Text and lists are preceded by their lengths, so that different items never read the same.
 class Writer {
  public:
   template <typename T>
   bool write(const T& item) {
     if constexpr (std::is_arithmetic_v<T>) {
-      write_bytes(&item, sizeof item);
+      text_.append(reinterpret_cast<const char*>(&item), sizeof item);
     } else if constexpr (std::is_same_v<T, Tensor>) {
       write_tensor(item);
     } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
@@ -33,7 +33,7 @@ class Writer {
 
  private:
   void write_bytes(const void* data, size_t size) {
-    text_.append(reinterpret_cast<const char*>(&size), sizeof size);
+    write(size);
     if (size > 0) text_.append(static_cast<const char*>(data), size);
   }
 

@@ -20,6 +20,7 @@ bool keeps_shape(const Node& node) {
                                                  "GroupNormalization",
                                                  "LayerNormalization",
                                                  "RMSNormalization",
+                                                 "SimplifiedLayerNormalization",
                                                  "LpNormalization",
                                                  "LRN",
                                                  "QuantizeLinear",

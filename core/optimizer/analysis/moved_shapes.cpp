@@ -194,7 +194,7 @@ Sizes padded(const Node& node, Sizes x, Analysis& analysis) {
 Sizes resized(const Node& node, const Sizes& x, Analysis& analysis) {
   Sizes result = analysis.new_shape(x.size());
   const Tensor* scales = node.constant_input(node.is("Resize") && node.version >= 11 ? 2 : 1);
-  if (scales == nullptr || std::cmp_not_equal(scales->size(), x.size()) ||
+  if (scales == nullptr || std::cmp_not_equal(scales->size(), x.size()) || node.has_input(3) ||
       node.find("axes") != nullptr ||
       node.attribute_or<std::string>("coordinate_transformation_mode", "") ==
           "tf_crop_and_resize") {

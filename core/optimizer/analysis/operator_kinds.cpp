@@ -7,8 +7,12 @@
 namespace isonnx::optimizer {
 
 bool is_one_of(const Node& node, std::initializer_list<std::string_view> onnx_op_types) {
-  return node.domain.empty() &&
-         std::ranges::find(onnx_op_types, node.op_type) != onnx_op_types.end();
+  if (!node.domain.empty()) return false;
+  // Loading asks this often, and the first letter settles most comparisons.
+  for (const std::string_view op_type : onnx_op_types) {
+    if (op_type[0] == node.op_type[0] && op_type == node.op_type) return true;
+  }
+  return false;
 }
 
 bool maps_elements(const Node& node) {

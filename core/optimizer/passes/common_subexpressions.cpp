@@ -36,7 +36,9 @@ struct ByBits {
 bool is_mergeable(const Node& node) {
   // Old opsets have no Identity for sequences, which a saved model would need to return one twice.
   const auto is_tensor = [](const Variable* output) { return !output || output->type.is_tensor(); };
-  return node.has_output(0) && std::ranges::all_of(node.outputs, is_tensor);
+  // Tree ensembles and their like hold a whole model in their attributes.
+  return node.domain != kMlDomain && node.has_output(0) &&
+         std::ranges::all_of(node.outputs, is_tensor);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 // that fail, because the run may never reach them. The limits count elements, not bytes, so that
 // every target folds the same nodes.
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "isonnx/error.h"
@@ -14,8 +15,9 @@
 namespace isonnx::optimizer {
 namespace {
 
-// How many more elements than its inputs have a node may make, and all nodes together.
+// How many more elements than its inputs have a node may make.
 constexpr int64_t kGrowthOfNode = int64_t{1} << 18;
+// The model's constants may double, and then grow by this many elements.
 constexpr int64_t kGrowthOfModel = int64_t{1} << 23;
 
 // Room for the widest elements, and for the operator's scratch memory.
@@ -26,8 +28,9 @@ size_t memory_for(int64_t elements) {
 
 bool is_foldable(const Node& node) {
   const auto is_variable = [](const Variable* input) { return input && !input->constant; };
+  // A count of elements does not bound the size of strings.
   const auto is_other_kind = [](const Variable* output) {
-    return output && !output->type.is_tensor();
+    return output && (!output->type.is_tensor() || output->type.element == ElementType::kString);
   };
   return std::ranges::none_of(node.inputs, is_variable) &&
          std::ranges::none_of(node.outputs, is_other_kind) && node.subgraphs().empty() &&
@@ -41,27 +44,43 @@ bool is_known_to_exceed(const Sizes* shape, int64_t limit) {
   return count > static_cast<double>(limit);
 }
 
-bool fold(const Node& node, Analysis& analysis, Numerics numerics, int64_t& growth_left) {
-  int64_t input_elements = 0;
+struct InputElements {
+  int64_t read = 0;
+  int64_t freed = 0;  // Those of the constants that nothing else reads.
+};
+
+InputElements count_input_elements(const Node& node, Rewriter& rewriter) {
+  InputElements elements;
+  std::map<size_t, int64_t> reads;  // By variable id.
   for (size_t i = 0; i < node.inputs.size(); ++i) {
-    if (const Tensor* input = node.constant_input(i)) input_elements += input->size();
+    const Tensor* input = node.constant_input(i);
+    if (input == nullptr) continue;
+    const int64_t count = ++reads[node.inputs[i]->id];
+    if (count == 1) elements.read += input->size();
+    if (count == rewriter.uses(node.inputs[i])) elements.freed += input->size();
   }
-  const int64_t limit = input_elements + std::min(kGrowthOfNode, growth_left);
-  if (node.has_output(0) && is_known_to_exceed(analysis.shape(node.outputs[0]), limit)) {
+  return elements;
+}
+
+// `room` is how many elements the model may still gain.
+bool fold(const Node& node, Rewriter& rewriter, Numerics numerics, int64_t& room) {
+  const auto [read, freed] = count_input_elements(node, rewriter);
+  const int64_t limit = std::min(read + kGrowthOfNode, freed + room);
+  if (node.has_output(0) && is_known_to_exceed(rewriter.analysis().shape(node.outputs[0]), limit)) {
     return false;
   }
   std::vector<Value> results;
   try {
-    results = evaluate(node, numerics, memory_for(input_elements + kGrowthOfNode));
+    results = evaluate(node, numerics, memory_for(read + kGrowthOfNode));
   } catch (const Error&) {
     return false;
   }
-  int64_t output_elements = 0;
+  int64_t made = 0;
   for (size_t i = 0; i < node.outputs.size(); ++i) {
-    if (node.has_output(i)) output_elements += results[i].tensor().size();
+    if (node.has_output(i)) made += results[i].tensor().size();
   }
-  if (output_elements > limit) return false;
-  growth_left -= std::max<int64_t>(output_elements - input_elements, 0);
+  if (made > limit) return false;
+  room += freed - made;
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.has_output(i)) node.outputs[i]->constant = std::move(results[i].tensor());
   }
@@ -70,9 +89,13 @@ bool fold(const Node& node, Analysis& analysis, Numerics numerics, int64_t& grow
 
 }  // namespace
 
-Rule constant_folding(Numerics numerics) {
-  return [numerics, growth_left = kGrowthOfModel](const Node& node, Rewriter& rewriter) mutable {
-    return is_foldable(node) && fold(node, rewriter.analysis(), numerics, growth_left);
+Rule constant_folding(const Model& model, Numerics numerics) {
+  int64_t room = kGrowthOfModel;
+  for (const std::unique_ptr<Variable>& variable : model.variables) {
+    if (const std::optional<Tensor>& constant = variable->constant) room += constant->size();
+  }
+  return [numerics, room](const Node& node, Rewriter& rewriter) mutable {
+    return is_foldable(node) && fold(node, rewriter, numerics, room);
   };
 }
 

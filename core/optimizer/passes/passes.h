@@ -22,7 +22,7 @@ std::optional<Transposed> as_transposed(const Variable* variable, Rewriter& rewr
 bool inline_if(const Node& node, Rewriter& rewriter);
 Rule shape_folding();
 bool eliminate_identity(const Node& node, Rewriter& rewriter);
-Rule constant_folding(Numerics numerics);
+Rule constant_folding(const Model& model, Numerics numerics);
 bool eliminate_cast(const Node& node, Rewriter& rewriter);
 bool eliminate_transpose(const Node& node, Rewriter& rewriter);
 bool eliminate_reshape(const Node& node, Rewriter& rewriter);

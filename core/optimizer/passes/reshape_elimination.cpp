@@ -24,6 +24,22 @@ bool keeps_element_order(const Node& node, Analysis& analysis) {
   return std::ranges::is_sorted(long_axes);
 }
 
+// Whether the node may refuse sizes that a target with a -1 would take.
+bool checks_sizes(const Node& node, Analysis& analysis) {
+  if (!is_one_of(node, {"Squeeze", "Reshape"})) return false;
+  const auto target = node.is("Reshape") ? analysis.list(node, "shape", 1) : std::nullopt;
+  if (target && std::ranges::count(*target, -1) > 0) return false;
+  const auto without_ones = [&](const Variable* variable) -> std::optional<Sizes> {
+    const Sizes* shape = analysis.shape(variable);
+    if (shape == nullptr) return std::nullopt;
+    Sizes sizes = *shape;
+    std::erase(sizes, Size{1});
+    return sizes;
+  };
+  const std::optional<Sizes> before = without_ones(node.inputs[0]);
+  return !before || before != without_ones(node.outputs[0]);
+}
+
 std::optional<std::vector<int64_t>> fixed_target(const Sizes& shape, const Sizes* input) {
   std::vector<int64_t> target;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -59,7 +75,10 @@ bool eliminate_reshape(const Node& node, Rewriter& rewriter) {
   // A computed target is a check on the model's inputs, and stays.
   if (!follows_view || (node.has_input(1) && node.constant_input(1) == nullptr)) return false;
   const std::optional<std::vector<int64_t>> target = fixed_target(*shape, analysis.shape(source));
-  if (!target) return false;
+  if (!target || (std::ranges::count(*target, -1) > 0 &&
+                  (checks_sizes(*before, analysis) || checks_sizes(node, analysis)))) {
+    return false;
+  }
   rewriter.emit_instead(rewriter.reshape(node, source, *target), node);
   return true;
 }

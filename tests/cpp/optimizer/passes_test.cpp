@@ -54,6 +54,21 @@ TEST(ConstantFolding, LeavesWhatIsLargeRandomOrFails) {
   EXPECT_EQ(steps_of("", "zero = Constant <value_int = 0> ()  y = Div (zero, zero)"), "Div");
 }
 
+TEST(ConstantFolding, BoundsTheGrowthOfTheWholeModel) {
+  std::string doubling = ones("v0", {1000});
+  std::string copies = ones("w", {250'000});
+  std::vector<std::string> names;
+  for (int i = 0; i < 120; ++i) {
+    doubling += text_of("v", i + 1, " = Concat <axis = 0> (v", i, ", v", i, ") ");
+    copies += text_of("c", i, " = LeakyRelu <alpha = ", i, ".5> (w) ");
+    names.push_back(text_of("c", i));
+  }
+  EXPECT_TRUE(steps_of("", doubling + "y = Neg (v120)").starts_with("Concat Concat"));
+  EXPECT_TRUE(
+      steps_of("float[1] x", text_of(copies, "y = Concat <axis = 0> (x, ", joined(names), ")"))
+          .starts_with("LeakyRelu LeakyRelu"));
+}
+
 TEST(ShapeFolding, FixesATargetThatRepeatsTheInputsSizes) {
   const std::string body = R"(sizes = Shape <end = 2> (like)
       heads = Constant <value_ints = [2, 4]> ()
@@ -119,6 +134,14 @@ TEST(Views, MergeAndCancel) {
   EXPECT_EQ(steps_of("float[b,h,s,8] q, float[b,s,h,8] k",
                      "t = Transpose <perm = [0,2,3,1]> (k) y = MatMul (q, t)"),
             "MatMul");
+}
+
+TEST(Views, StillRefuseASizeThatIsNotOne) {
+  const Session session = session_from_text(model_text("float[a,b] x", R"(
+      first = Constant <value_ints = [0]> ()  second = Constant <value_ints = [1]> ()
+      column = Squeeze (x, second)  y = Unsqueeze (column, first))"));
+  EXPECT_TRUE(fails_with(ErrorCode::kShapeMismatch, "[3,2]",
+                         [&] { session.run({{"x", Tensor(ElementType::kFloat32, {3, 2})}}); }));
 }
 
 TEST(CommonSubexpressions, NeverMergeRandomNodes) {
