@@ -77,8 +77,9 @@ const onnx::OpSchema* find_schema(std::string_view domain, std::string_view op_t
 
 int newest_opset(std::string_view domain) {
   int newest = 0;
-  for (const Entry& entry : entries()) {
-    if (entry.name.domain == domain) newest = std::max(newest, entry.name.version);
+  const auto domain_of = [](const Entry& entry) { return entry.name.domain; };
+  for (const Entry& entry : std::ranges::equal_range(entries(), domain, {}, domain_of)) {
+    newest = std::max(newest, entry.name.version);
   }
   return newest;
 }
