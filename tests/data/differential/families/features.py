@@ -12,7 +12,7 @@ SUFFIXES = {"object": "string", "int64": "int64", "float32": "float"}
 
 
 def _distinct(d: Draw, dtype: type | np.dtype) -> np.ndarray:
-    pool = WORDS if dtype == np.object_ else np.arange(-5, 6).astype(dtype)
+    pool = WORDS if np.dtype(dtype) == np.object_ else np.arange(-5, 6).astype(dtype)
     return d.rng.permutation(pool)[: d.integer(1, 8)]
 
 
