@@ -15,9 +15,29 @@ namespace isonnx {
 inline namespace ISONNX_ISA {
 namespace math {
 
-// The remainder with the dividend's sign. It is exact, so every C library gives the same.
-ISONNX_INLINE float fmod(float x, float y) { return ::fmodf(x, y); }
-ISONNX_INLINE double fmod(double x, double y) { return ::fmod(x, y); }
+// The exact remainder with the dividend's sign, by long division of the significands.
+// CUDA's fmod would bring in approximate instructions.
+ISONNX_OUTLINE double fmod(double x, double y) {
+  if (!(simd::abs(x) < INFINITY && simd::abs(y) > 0)) return NAN;
+  if (simd::abs(x) < simd::abs(y)) return x;
+  const auto split = [](double value, uint64_t& significand) {
+    const int64_t bits = simd::to_bits(simd::abs(value));
+    const int64_t exponent = bits >> 52 > 0 ? bits >> 52 : 1;
+    significand = static_cast<uint64_t>(bits - ((exponent - 1) << 52));
+    return exponent;
+  };
+  uint64_t rest = 0;
+  uint64_t divisor = 0;
+  const int64_t exponent = split(y, divisor);
+  int64_t distance = split(x, rest) - exponent;
+  do {
+    const int64_t step = distance < 11 ? distance : 11;
+    rest = (rest << step) % divisor;
+    distance -= step;
+  } while (distance > 0);
+  return simd::copy_sign(static_cast<double>(rest) * 0x1p-52 * simd::from_bits(exponent << 52), x);
+}
+ISONNX_INLINE float fmod(float x, float y) { return static_cast<float>(fmod(double{x}, double{y})); }
 
 #ifndef ISONNX_ISA_SCALAR
 ISONNX_OUTLINE simd::Floats fmod(simd::Floats x, simd::Floats y) {

@@ -156,8 +156,11 @@ void Executor::check_abort() const {
 
 void Executor::run_step(const Step& step) {
   try {
+    if (step.on_device) workspace_.begin_device_work(*step.node);
     StepContext context(*this, step);
     step.run(context);
+  } catch (const QueuedError&) {
+    throw;
   } catch (...) {
     rethrow_at(step.node->describe());
   }

@@ -1,14 +1,25 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
+#include "base/function_ref.h"
 #include "isonnx/session.h"
 #include "runtime/provider.h"
 
 namespace isonnx {
 
-// The first of the options' providers that is available; null for the CPU. Notes the choice in
-// `report`, and throws if there is none.
-std::shared_ptr<Provider> choose_provider(const SessionOptions& options, SessionReport& report);
+// Loads libisonnx_<name>.so from beside this code, or else from the system's library path.
+// Throws DEVICE_UNAVAILABLE with the cause.
+std::shared_ptr<Provider> open_provider(const std::string& name, Numerics numerics);
+
+// Calls `load` with each of the options' providers, null for the CPU, until one is available and
+// has room for the model. `report` names that provider, and says why the earlier ones were skipped.
+void load_on_first_provider(
+    const SessionOptions& options,
+    FunctionRef<void(std::shared_ptr<Provider> provider, SessionReport report)> load);
+
+// For tests, before any session exists: `entry` takes the place of every provider's library.
+void substitute_provider_library(const ProviderEntry* entry);
 
 }  // namespace isonnx

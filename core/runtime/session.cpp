@@ -55,8 +55,9 @@ struct Session::State {
   std::mutex mutex;
   std::vector<std::unique_ptr<Executor>> idle_executors;
 
-  explicit State(const SessionOptions& options)
-      : provider(choose_provider(options, report)),
+  State(const SessionOptions& options, std::shared_ptr<Provider> chosen, SessionReport choice)
+      : report(std::move(choice)),
+        provider(std::move(chosen)),
         settings{&find_instruction_set(options.instruction_set),
                  options.numerics,
                  thread_count(options),
@@ -66,6 +67,19 @@ struct Session::State {
         seed(options.seed) {
     report.instruction_set = settings.instruction_set->name;
     report.threads = settings.threads;
+  }
+
+  // A device that turns out to be too small is known only once the model is prepared for it.
+  static std::unique_ptr<State> load(const SessionOptions& options, FunctionRef<Model()> import,
+                                     FunctionRef<std::vector<std::byte>()> resave) {
+    std::unique_ptr<State> loaded;
+    load_on_first_provider(options, [&](std::shared_ptr<Provider> chosen, SessionReport choice) {
+      auto state = std::make_unique<State>(options, std::move(chosen), std::move(choice));
+      state->model = import();
+      state->prepare(options, resave);
+      loaded = std::move(state);
+    });
+    return loaded;
   }
 
   // `resave` gives the model as it was.
@@ -135,24 +149,18 @@ Session& Session::operator=(Session&& other) noexcept = default;
 Session::~Session() = default;
 
 Session Session::from_bytes(std::span<const std::byte> model, const SessionOptions& options) {
-  return guarded([&] {
-    auto state = std::make_unique<State>(options);
-    state->model = import_model(model, options);
-    state->prepare(options, [&] { return resave_model(model, options.external_data); });
-    return Session(std::move(state));
-  });
+  const auto import = [&] { return import_model(model, options); };
+  const auto resave = [&] { return resave_model(model, options.external_data); };
+  return guarded([&] { return Session(State::load(options, import, resave)); });
 }
 
 Session Session::from_file(const std::string& path, const SessionOptions& options) {
-  return guarded([&] {
-    auto state = std::make_unique<State>(options);
-    state->model = import_model_file(path, options);
-    state->prepare(options, [&] {
-      return resave_model(read_file(path),
-                          options.external_data ? options.external_data : files_beside(path));
-    });
-    return Session(std::move(state));
-  });
+  const auto import = [&] { return import_model_file(path, options); };
+  const auto resave = [&] {
+    return resave_model(read_file(path),
+                        options.external_data ? options.external_data : files_beside(path));
+  };
+  return guarded([&] { return Session(State::load(options, import, resave)); });
 }
 
 const std::vector<ValueInfo>& Session::inputs() const { return state_->required_inputs; }

@@ -1,12 +1,28 @@
 #include "runtime/workspace.h"
 
+#include <limits>
 #include <utility>
 
 #include "base/memory.h"
 #include "base/shapes.h"
 #include "kernels/canonical_nan.h"
+#include "kernels/program_builder.h"
+#include "ops/tensor_work.h"
 
 namespace isonnx {
+namespace {
+
+Program nan_canonicalizer(ElementType compute_type) {
+  ProgramBuilder builder(compute_type);
+  const ProgramBuilder::Term x = ProgramBuilder::input(0);
+  const ProgramBuilder::Term nan = builder.constant(std::numeric_limits<double>::quiet_NaN());
+  Program program =
+      builder.finish(builder.apply(Opcode::kSelect, builder.apply(Opcode::kEqual, x, x), x, nan));
+  program.narrowing.saturate = false;
+  return program;
+}
+
+}  // namespace
 
 Workspace::Workspace(const WorkspaceSettings& settings)
     : provider_(settings.provider),
@@ -65,6 +81,17 @@ Tensor Workspace::deliver_tensor(Tensor tensor) {
   return tensor;
 }
 
+Tensor Workspace::deliver_on_device(const Tensor& tensor) {
+  const ElementType type = tensor.type();
+  Tensor result(type, tensor.shape(), provider_->allocate(tensor.byte_size()), Location::kDevice);
+  if (is_float(type)) {
+    run_program(queue_->kernels(), nan_canonicalizer(compute_type_of(type)), {&tensor}, result);
+  } else {
+    copy_into(queue_->kernels(), tensor, result);
+  }
+  return result;
+}
+
 Value Workspace::deliver(Value value, bool keep_on_device) {
   if (value.is_map())
     return Map{deliver_tensor(value.map().keys), deliver_tensor(value.map().values)};
@@ -77,11 +104,7 @@ Value Workspace::deliver(Value value, bool keep_on_device) {
   if (!keep_on_device || provider_ == nullptr || !provider_->accepts(tensor.type())) {
     return deliver_tensor(std::move(tensor));
   }
-  Tensor result(tensor.type(), tensor.shape(), provider_->allocate(tensor.byte_size()),
-                Location::kDevice);
-  const Tensor canonical = deliver_tensor(std::move(tensor));
-  queue_->upload(result.data(), canonical.data(), canonical.byte_size());
-  return result;
+  return deliver_on_device(tensor.location() == Location::kHost ? transferred(tensor) : tensor);
 }
 
 }  // namespace isonnx

@@ -26,6 +26,7 @@ class Workspace {
   explicit Workspace(const WorkspaceSettings& settings);
 
   void begin_run();
+  void begin_device_work(const Node& node) { queue_->set_node(&node); }
   // Waits for the device, and throws what went wrong on it.
   void finish();
 
@@ -47,6 +48,7 @@ class Workspace {
 
  private:
   Tensor deliver_tensor(Tensor tensor);
+  Tensor deliver_on_device(const Tensor& tensor);
 
   Provider* provider_;
   Threads threads_;

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dist, writeDeclarations, writeNodeBundles, writeWebBundle } from './bundle.mjs';
 import { root } from './cache.mjs';
@@ -16,7 +16,9 @@ const layoutFile = join(root, 'build/wasm/layout.json');
  * @param {string[]} checks
  */
 async function makeAddon(configuration, checks) {
-  const folder = await build(configuration, ['isonnx_addon', ...checks]);
+  const hasCuda = configuration === 'cuda';
+  const libraries = hasCuda ? ['isonnx_addon', 'isonnx_cuda'] : ['isonnx_addon'];
+  const folder = await build(configuration, [...libraries, ...checks]);
   const draft = join(folder, 'stripped.node');
   run(tool('x86_64-conda-linux-gnu-strip'), [
     '--strip-debug',
@@ -26,6 +28,9 @@ async function makeAddon(configuration, checks) {
   ]);
   // Writing into the old file would crash a process that has it loaded.
   renameSync(draft, join(dist, `isonnx-${process.platform}-${process.arch}.node`));
+  if (!hasCuda) return;
+  copyFileSync(join(folder, 'libisonnx_cuda.so'), draft);
+  renameSync(draft, join(dist, 'libisonnx_cuda.so'));
 }
 
 /**

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "base/function_ref.h"
+#include "runtime/provider.h"
+
+namespace isonnx::cuda {
+
+// Throws unless `result` is success. `action` completes "cannot ...".
+void check(cudaError_t result, const char* action);
+
+// Runs `action`, and turns what it throws into a value that may leave the library.
+Status status_of(FunctionRef<void()> action);
+
+}  // namespace isonnx::cuda
