@@ -1,7 +1,8 @@
 # The same tests make two programs: test_cuda runs them on the emulation, and gpu_check on a GPU.
 
-add_library(cuda_tests OBJECT
-  cases_test.cpp lanes_test.cpp products_test.cpp rig.cpp session_test.cpp)
+glob_sources(graph_sources ${PROJECT_SOURCE_DIR}/tests/cpp/optimizer/graphs)
+add_library(cuda_tests OBJECT ${graph_sources}
+  cases_test.cpp graphs_test.cpp lanes_test.cpp products_test.cpp rig.cpp session_test.cpp)
 target_link_libraries(cuda_tests PUBLIC test_support)
 
 # The provider's own sources, compiled for the host against a stand-in for CUDA's header.

@@ -141,7 +141,8 @@ void run_benchmarks() {
 int main() try {
   isonnx::testing::run_benchmarks();
   return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+} catch (const isonnx::Error& error) {
+  const bool is_skipped = error.code() == isonnx::ErrorCode::kDeviceUnavailable;
+  std::fprintf(stderr, "%s%s\n", is_skipped ? "The benchmark is skipped: " : "", error.what());
+  return is_skipped ? 0 : 1;
 }
