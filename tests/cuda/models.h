@@ -18,7 +18,7 @@ inline constexpr std::string_view kNetwork = R"(
     count = Shape <end = 1> (d)
     [count] size = Mul (count, two)
     shape = Concat <axis = 0> (one, size)
-    y = Reshape (d, shape)
+    y = Reshape <allowzero = 1> (d, shape)
   })";
 
 inline NamedValues network_input(int64_t rows, float seed = 1) {
