@@ -152,14 +152,14 @@ class CpuTensor implements TensorLike {
   static fromMLTensor = refuseGpu;
 }
 
-export interface TensorConstructor extends common.TensorConstructor {
+export type TensorConstructor = common.TensorConstructor & {
   /** For the element types that onnxruntime-common lacks. */
   new (
     type: ElementType,
     data: TensorData | readonly number[] | readonly bigint[] | readonly boolean[],
     dims?: readonly number[],
   ): TensorLike;
-}
+};
 
 export type Tensor = common.Tensor;
 export const Tensor = CpuTensor as unknown as TensorConstructor;

@@ -6,7 +6,12 @@ import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { extname, join } from 'node:path';
 
-const TYPES = { '.js': 'text/javascript', '.mjs': 'text/javascript', '.html': 'text/html' };
+const TYPES = {
+  '.wasm': 'application/wasm',
+  '.js': 'text/javascript',
+  '.mjs': 'text/javascript',
+  '.html': 'text/html',
+};
 
 export const ISOLATED = {
   'Cross-Origin-Opener-Policy': 'same-origin',
@@ -50,14 +55,19 @@ export async function serve(folders, headers = {}) {
   };
 }
 
-/** Starts `chromium` or `firefox`, from PATH, for the enclosing block's tests. */
+/** Starts `chromium` or `firefox`, from PATH. */
+export function launch(name) {
+  const executablePath = execFileSync('which', [name], { encoding: 'utf8' }).trim();
+  const puppeteer = createRequire(import.meta.url)('puppeteer-core');
+  const patience = { timeout: 110000, protocolTimeout: 600000 };
+  return puppeteer.launch({ ...BROWSERS[name], ...patience, executablePath });
+}
+
+/** Keeps a browser open for the enclosing block's tests. */
 export function useBrowser(name) {
   let browser;
   beforeAll(async () => {
-    const executablePath = execFileSync('which', [name], { encoding: 'utf8' }).trim();
-    const puppeteer = createRequire(import.meta.url)('puppeteer-core');
-    const patience = { timeout: 110000, protocolTimeout: 600000 };
-    browser = await puppeteer.launch({ ...BROWSERS[name], ...patience, executablePath });
+    browser = await launch(name);
   });
   afterAll(() => browser?.close());
 
