@@ -1,5 +1,6 @@
 // `npm test`: builds everything, then runs GoogleTest on both targets and Jest.
 // Usage: npm test [-- native|wasm|lto|jest|hosts ...]
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { root } from './lib/cache.mjs';
 import { build, jobs } from './lib/cmake.mjs';
@@ -31,7 +32,11 @@ const suites = {
   // Link-time optimization has broken another runtime's isnan after a cast from "NaN".
   async lto() {
     const folder = await build('lto', ['test_models']);
-    run(join(folder, 'test_models'), ['--gtest_filter=*cast?string*'], { cwd: root });
+    const program = join(folder, 'test_models');
+    const filter = '--gtest_filter=reported.cast_string*:reported.*nan*';
+    const listing = execFileSync(program, [filter, '--gtest_list_tests'], { cwd: root });
+    if (!listing.includes('cast_string')) throw new Error('the cast-string cases are missing');
+    run(program, [filter, '--gtest_brief=1'], { cwd: root });
   },
   jest: () => jest(['--testPathIgnorePatterns', hosts]),
   async hosts() {

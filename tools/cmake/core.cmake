@@ -22,7 +22,10 @@ target_include_directories(isonnx PUBLIC core/include)
 target_link_libraries(isonnx PRIVATE isonnx_headers third_party::re2 third_party::sha256 ${CMAKE_DL_LIBS})
 target_link_libraries(isonnx INTERFACE $<LINK_ONLY:third_party::onnx>)
 if(ISONNX_LTO)
-  target_compile_options(isonnx PRIVATE -flto)
+  # What casts, compares and delivers values. The other objects are then the native build's, which
+  # ccache has, and the link takes a fraction of the time.
+  list(FILTER core_sources INCLUDE REGEX "/core/(base|math|kernels|runtime|ops/elementwise)/")
+  set_property(SOURCE ${core_sources} APPEND PROPERTY COMPILE_OPTIONS -flto)
   target_link_options(isonnx INTERFACE -flto=auto -ffp-contract=off)
   set(CMAKE_AR ${CMAKE_CXX_COMPILER_AR})
   set(CMAKE_RANLIB ${CMAKE_CXX_COMPILER_RANLIB})

@@ -1,4 +1,12 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { dist, writeDeclarations, writeNodeBundles, writeWebBundle } from './bundle.mjs';
 import { root } from './cache.mjs';
@@ -12,25 +20,28 @@ import { finishModule } from './wasm.mjs';
 const layoutFile = join(root, 'build/wasm/layout.json');
 
 /**
+ * @param {string} built
+ * @param {string} name
+ */
+function installLibrary(built, name) {
+  const draft = `${built}.stripped`;
+  run(tool('x86_64-conda-linux-gnu-strip'), ['--strip-debug', '-o', draft, built]);
+  // Writing into the old file would crash a process that has it loaded.
+  renameSync(draft, join(dist, name));
+}
+
+/**
  * @param {'native' | 'cuda'} configuration
  * @param {string[]} checks
  */
 async function makeAddon(configuration, checks) {
-  const hasCuda = configuration === 'cuda';
-  const libraries = hasCuda ? ['isonnx_addon', 'isonnx_cuda'] : ['isonnx_addon'];
-  const folder = await build(configuration, [...libraries, ...checks]);
-  const draft = join(folder, 'stripped.node');
-  run(tool('x86_64-conda-linux-gnu-strip'), [
-    '--strip-debug',
-    '-o',
-    draft,
-    join(folder, 'isonnx.node'),
-  ]);
-  // Writing into the old file would crash a process that has it loaded.
-  renameSync(draft, join(dist, `isonnx-${process.platform}-${process.arch}.node`));
-  if (!hasCuda) return;
-  copyFileSync(join(folder, 'libisonnx_cuda.so'), draft);
-  renameSync(draft, join(dist, 'libisonnx_cuda.so'));
+  const providers = configuration === 'cuda' ? ['isonnx_cuda'] : [];
+  const folder = await build(configuration, ['isonnx_addon', ...providers, ...checks]);
+  installLibrary(join(folder, 'isonnx.node'), `isonnx-${process.platform}-${process.arch}.node`);
+  // A provider fits only the addon that it was built with.
+  const provider = 'libisonnx_cuda.so';
+  if (providers.length > 0) installLibrary(join(folder, provider), provider);
+  else rmSync(join(dist, provider), { force: true });
 }
 
 /**

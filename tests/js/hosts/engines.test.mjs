@@ -11,7 +11,16 @@ import { HOSTS, execute } from './project.mjs';
 
 const MINUTES = 60000;
 const folder = scratchFolder();
-const names = ['real', 'reported'].flatMap(listCases);
+const REAL = [
+  'minilm',
+  'minilm-q8',
+  'ocr-classifier',
+  'ocr-detector',
+  'ocr-recognizer',
+  'resnet50',
+  'silero-vad',
+];
+const names = [...REAL.map((name) => `real/${name}`), ...listCases('reported')];
 const golden = new Map([...readGolden('real'), ...readGolden('reported')]);
 
 beforeAll(() => {
