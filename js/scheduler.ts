@@ -1,5 +1,5 @@
 import { throwIfAborted, untilAborted } from './abort.js';
-import type { Host } from './engine.js';
+import type { Context, Host } from './engine.js';
 import { type Message, byteSizeOf, copyMessage, hasFailed } from './message.js';
 import { hasLoops } from './metadata.js';
 import type { RunOn } from './options.js';
@@ -12,6 +12,7 @@ export class Scheduler {
   private unfinished = 0;
   private lastJob: Promise<unknown> = Promise.resolve();
   private lastRun = { bytes: 0, milliseconds: Infinity };
+  private lastPlace: Context | undefined;
   private readonly runOn: RunOn;
 
   constructor(
@@ -21,13 +22,16 @@ export class Scheduler {
     this.runOn = runOn === 'auto' && hasLoops(host.description) ? 'background' : runOn;
   }
 
-  /** The request's buffers may change as soon as this returns. */
-  run(request: Message, signal: AbortSignal | undefined): Promise<Message> {
+  /**
+   * The request's buffers may change as soon as this returns. A run that `continues` needs the
+   * caches of the run before it, and so goes where that one went.
+   */
+  run(request: Message, signal: AbortSignal | undefined, continues: boolean): Promise<Message> {
     throwIfAborted(signal);
     const mustWait = this.unfinished > 0;
     const kept = mustWait ? copyMessage(request) : request;
     this.unfinished++;
-    const start = (): Promise<Message> => this.start(kept, signal);
+    const start = (): Promise<Message> => this.start(kept, signal, continues);
     const job = mustWait ? this.lastJob.then(start) : start();
     this.lastJob = job.then(ignore, ignore);
     return untilAborted(job, signal);
@@ -39,13 +43,14 @@ export class Scheduler {
     this.host.release();
   }
 
-  private async start(request: Message, signal: AbortSignal | undefined): Promise<Message> {
+  private async start(request: Message, signal: AbortSignal | undefined, continues: boolean): Promise<Message> {
     try {
       throwIfAborted(signal);
       const bytes = byteSizeOf(request);
       const isShort = this.looksShort(bytes);
       if (isShort) this.host.wantLocal?.();
-      const local = isShort ? this.host.local : undefined;
+      if (!continues) this.lastPlace = isShort ? this.host.local : undefined;
+      const local = this.lastPlace;
       const began = performance.now();
       const reply = local?.call(request) ?? (await this.host.runInBackground(request, signal));
       // A run that failed says nothing about the time that a whole one takes.

@@ -1,5 +1,6 @@
 import type { InferenceSession as Common } from 'onnxruntime-common';
 import { abortError } from './abort.js';
+import { CacheExchange, type Kept } from './caches.js';
 import type { Host } from './engine.js';
 import { IsonnxError, show } from './errors.js';
 import { Reader, Writer, bytesOf } from './message.js';
@@ -58,6 +59,8 @@ export class Session implements Common {
   readonly report: SessionReport;
   private readonly scheduler: Scheduler;
   private released?: Promise<void>;
+  /** The caches of the run that was asked for last. */
+  private kept?: Kept;
 
   /** @internal */
   constructor(host: Host, options: SessionOptions) {
@@ -97,9 +100,13 @@ export class Session implements Common {
     if (asked?.length === 0) throw invalidArgument('fetches', 'at least one name', asked);
 
     const writer = new Writer('run').texts(asked ?? []).number(Boolean(options.onProfile));
-    const request = writeNamedValues(writer, feeds, this.inputMetadata).finish();
-    const reader = new Reader(await this.scheduler.run(request, options.signal));
-    const values = readNamedValues(reader);
+    const caches = new CacheExchange(feeds, this.kept);
+    writeNamedValues(writer, caches.without(feeds), this.inputMetadata);
+    writer.list([...caches.references], ([input, output]) => writer.text(input).text(output));
+    this.kept = caches.kept;
+    const continues = caches.references.size > 0;
+    const reader = new Reader(await this.scheduler.run(writer.finish(), options.signal, continues));
+    const values = new Map<string, Value>([...caches.read(reader), ...readNamedValues(reader)]);
     options.onProfile?.(readProfile(reader));
     return Object.fromEntries(
       (asked ?? this.outputNames).map((name) => {

@@ -78,6 +78,8 @@ function refuseGpu(): never {
 // These read only `dims` and `data`.
 const imageMethods = common.Tensor.prototype as common.Tensor;
 
+const unread = new WeakSet<object>();
+
 class CpuTensor implements TensorLike {
   type: ElementType;
   dims: readonly number[];
@@ -103,7 +105,7 @@ class CpuTensor implements TensorLike {
   }
 
   get location(): 'cpu' | 'none' {
-    return this.cpuData ? 'cpu' : 'none';
+    return unread.has(this) || this.cpuData ? 'cpu' : 'none';
   }
 
   get texture(): never {
@@ -150,6 +152,30 @@ class CpuTensor implements TensorLike {
   static fromTexture = refuseGpu;
   static fromGpuBuffer = refuseGpu;
   static fromMLTensor = refuseGpu;
+}
+
+/** A tensor whose data is made when it is first asked for. */
+export function lazyTensor(type: ElementType, dims: number[], make: () => TensorData): TensorLike {
+  const size = dims.reduce((product, next) => product * next, 1);
+  const tensor = Object.assign(Object.create(CpuTensor.prototype) as CpuTensor, { type, dims, size });
+  let read: () => TensorData | undefined = make;
+  const settle = (data: TensorData | undefined): TensorData | undefined => {
+    unread.delete(tensor);
+    read = () => data;
+    return data;
+  };
+  unread.add(tensor);
+  return Object.defineProperty(tensor, 'cpuData', {
+    get: () => settle(read()),
+    set: settle,
+    enumerable: true,
+    configurable: true,
+  });
+}
+
+/** Whether this is a lazy tensor whose data has been neither read nor replaced. */
+export function isUnread(tensor: TensorLike): boolean {
+  return unread.has(tensor);
 }
 
 export type TensorConstructor = common.TensorConstructor & {

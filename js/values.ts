@@ -78,7 +78,7 @@ export function writeNamedValues(
   });
 }
 
-function readTensor(reader: Reader): TensorLike {
+export function readTensor(reader: Reader): TensorLike {
   const { name, array } = factsOfNumber(reader.number()) as ElementFacts;
   const dims = reader.list(() => reader.number());
   if (array) return new Tensor(name, new array(reader.buffer().buffer), dims);

@@ -5,6 +5,7 @@
 #include <new>
 #include <optional>
 
+#include "api/kept_caches.h"
 #include "api/message.h"
 #include "base/fail.h"
 #include "isonnx/c_api.h"
@@ -12,6 +13,7 @@
 
 struct isonnx_context {
   std::optional<isonnx::Session> session;
+  isonnx::KeptCaches caches;
   std::atomic<bool> aborted = false;
 };
 
@@ -95,15 +97,20 @@ void load(isonnx_context& context, const SessionOptions& options, MessageReader&
   write_report(session.report(), reply);
 }
 
-void run(const isonnx_context& context, MessageReader& request, MessageWriter& reply) {
+void run(isonnx_context& context, MessageReader& request, MessageWriter& reply) {
   if (!context.session) fail(ErrorCode::kInvalidArgument, "no model is loaded");
   std::vector<NodeTime> profile;
   RunOptions options;
   options.outputs = request.texts();
   options.abort = &context.aborted;
   if (request.flag()) options.profile = &profile;
+  options.keep_caches = true;
+  NamedValues feeds = request.named_values();
+  context.caches.feed(request, feeds);
 
-  reply.named_values(context.session->run(request.named_values(), options));
+  NamedValues results = context.session->run(feeds, options);
+  context.caches.replace(results, reply);
+  reply.named_values(results);
   reply.integer(profile.size());
   for (const NodeTime& node : profile) {
     reply.text(node.op_type);
@@ -128,7 +135,7 @@ void serve(isonnx_context& context, const isonnx_message& message, const isonnx_
   switch (const int64_t command = request.integer()) {
     case ISONNX_LOAD: return load(context, read_options(request, reader), request, reply);
     case ISONNX_RUN: return run(context, request, reply);
-    case ISONNX_UNLOAD: return context.session.reset();
+    case ISONNX_UNLOAD: context.caches = {}; return context.session.reset();
     case ISONNX_OPTIMIZE: return optimize(read_options(request, reader), request, reply);
     case ISONNX_FINGERPRINT: return reply.text(fingerprint(request.named_values()));
     case ISONNX_INSTRUCTION_SETS: return reply.texts(instruction_sets());

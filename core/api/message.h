@@ -50,13 +50,13 @@ class MessageWriter : public isonnx_message {
   void texts(const std::vector<std::string>& texts);
   void shape(const Shape& shape);
   void buffer(std::shared_ptr<const void> data, size_t size);
+  void tensor(const Tensor& tensor);
   void named_values(const NamedValues& values);
 
   // Makes the isonnx_message valid.
   void finish();
 
  private:
-  void tensor(const Tensor& tensor);
   void value(const Value& value);
 
   std::string outline_;

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "base/cache_tensor.h"
 #include "base/fail.h"
 #include "base/memory.h"
 
@@ -41,6 +42,7 @@ Tensor Tensor::copy_of(ElementType type, const Shape& shape, const void* values,
 }
 
 Tensor Tensor::reshaped(const Shape& shape) const {
+  if (location_ == Location::kCache) return clone().reshaped(shape);
   Tensor view(type_, shape, storage_, location_);
   if (view.size_ != size_) {
     fail(ErrorCode::kShapeMismatch, "cannot reshape ", shape_, " to ", shape);
@@ -49,6 +51,7 @@ Tensor Tensor::reshaped(const Shape& shape) const {
 }
 
 Tensor Tensor::part(int64_t offset, const Shape& shape) const {
+  if (location_ == Location::kCache) return clone().part(offset, shape);
   if (offset < 0 || element_count(shape) > size_ - offset) {
     fail(ErrorCode::kIndexOutOfRange, shape_, " holds no ", shape, " at element ", offset);
   }
@@ -57,11 +60,17 @@ Tensor Tensor::part(int64_t offset, const Shape& shape) const {
 }
 
 Tensor Tensor::clone() const {
+  if (location_ == Location::kCache) {
+    const CacheVersion& version = cache_version_of(*this);
+    return version.copy_rows(0, version.length);
+  }
   expect_host_values(type_);
   return copy_of(type_, shape_, data(), static_cast<size_t>(size_));
 }
 
 void Tensor::expect_host_values(ElementType type) const {
+  if (location_ == Location::kCache)
+    fail(ErrorCode::kInvalidArgument, "the tensor is a cache: clone() it to read it");
   if (location_ != Location::kHost) fail(ErrorCode::kInvalidArgument, "the tensor is on a device");
   if (type != type_) fail(ErrorCode::kInvalidArgument, "the tensor holds ", type_, ", not ", type);
 }

@@ -34,6 +34,8 @@ class Context {
   virtual const Tensor& host_input(size_t index) = 0;
   // Never moves the tensor.
   virtual const Shape& input_shape(size_t index) = 0;
+  // Never moves the tensor either, which may thus be on a device or be a cache.
+  virtual const Tensor& stored_input(size_t index) = 0;
   // An input of any kind, on the host.
   virtual const Value& input_value(size_t index) = 0;
   // Likewise, but moved instead of copied if this is its last use.
@@ -47,6 +49,8 @@ class Context {
                                   size_t input_count = SIZE_MAX) = 0;
   // May share memory with an input or a scratch tensor. Ignored if the output is left out.
   virtual void set_output(size_t index, Value value) = 0;
+  // Whether the caller would take this output as a tensor of Location::kCache.
+  virtual bool wants_cache(size_t index) const = 0;
 
   // Uninitialized memory from the run's arena, which is free again when its last copy dies.
   virtual Tensor scratch(ElementType type, const Shape& shape) = 0;

@@ -28,8 +28,9 @@ class Executor::StepContext final : public Context {
   const Tensor& host_input(size_t index) override {
     return executor_.tensor_in(read(index).slot, Location::kHost);
   }
-  const Shape& input_shape(size_t index) override {
-    return executor_.slots_[read(index).slot].value.tensor().shape();
+  const Shape& input_shape(size_t index) override { return stored_input(index).shape(); }
+  const Tensor& stored_input(size_t index) override {
+    return executor_.slots_[read(index).slot].value.tensor();
   }
   const Value& input_value(size_t index) override {
     return executor_.host_value_in(read(index).slot);
@@ -69,6 +70,10 @@ class Executor::StepContext final : public Context {
            write(index).type.element);
     }
     executor_.slots_[write(index).slot].value = std::move(value);
+  }
+
+  bool wants_cache(size_t index) const override {
+    return executor_.options_->keep_caches && has_output(index) && leaves_run(index);
   }
 
   Tensor scratch(ElementType type, const Shape& shape) override {
@@ -120,7 +125,8 @@ Executor::Executor(const Plan& plan, const WorkspaceSettings& settings)
 
 const Tensor& Executor::tensor_in(SlotIndex slot, Location location) {
   auto& [value, mirror] = slots_[slot];
-  const Tensor& tensor = value.tensor();
+  Tensor& tensor = value.tensor();
+  if (tensor.location() == Location::kCache) tensor = tensor.clone();
   if (tensor.location() == location) return tensor;
   if (mirror.type() == ElementType::kUndefined) mirror = workspace_.transferred(tensor);
   return mirror;
@@ -128,7 +134,9 @@ const Tensor& Executor::tensor_in(SlotIndex slot, Location location) {
 
 const Value& Executor::host_value_in(SlotIndex slot) {
   auto& [value, mirror] = slots_[slot];
-  if (value.is_tensor() && value.tensor().location() == Location::kDevice) {
+  if (value.is_tensor() && value.tensor().location() == Location::kCache) {
+    tensor_in(slot, Location::kHost);
+  } else if (value.is_tensor() && value.tensor().location() == Location::kDevice) {
     tensor_in(slot, Location::kHost);
     std::swap(value.tensor(), mirror);
   }

@@ -50,6 +50,7 @@ Tensor with_valid_elements(const Tensor& tensor) {
 
 Tensor checked_tensor(const Tensor& tensor, ElementType type, bool may_be_on_device) {
   if (tensor.type() != type) fail(kInvalidInput, "expected ", type, ", but got ", tensor.type());
+  if (tensor.location() == Location::kCache) return tensor.clone();
   if (tensor.size() > 0 && tensor.data() == nullptr) fail(kInvalidInput, "the tensor has no data");
   if (tensor.location() == Location::kDevice &&
       (!may_be_on_device || type == ElementType::kString)) {
@@ -82,6 +83,13 @@ Value checked_value(const Value& value, ValueType type, bool has_device) {
   Sequence items;
   for (const Value& item : value.sequence()) items.push_back(checked_value(item, type, false));
   return items;
+}
+
+// A cache goes into a run as it is, unless it is part of another value.
+Value checked_input(const Value& value, ValueType type, bool has_device) {
+  const bool is_cache = value.is_tensor() && value.tensor().location() == Location::kCache;
+  if (is_cache && type.is_tensor() && value.tensor().type() == type.element) return value;
+  return checked_value(value, type, has_device);
 }
 
 // Sizes that share a symbolic name need not agree: exporters reuse names carelessly.
@@ -138,7 +146,7 @@ Value input_value(const ModelInput& input, const NamedValues& feeds, bool has_de
   }
   try {
     Value value = fed == feeds.end() ? *input.default_value
-                                     : checked_value(fed->second, info.type, has_device);
+                                     : checked_input(fed->second, info.type, has_device);
     if (value.is_tensor() && info.shape) fit_shape(value.tensor(), *info.shape);
     return value;
   } catch (...) {

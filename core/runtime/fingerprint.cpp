@@ -58,6 +58,7 @@ class Digest {
   void add_number(uint64_t number) { add_bytes(&number, sizeof(number)); }
 
   void add_tensor(const Tensor& tensor) {
+    if (tensor.location() == Location::kCache) return add_tensor(tensor.clone());
     if (tensor.location() != Location::kHost) {
       fail(ErrorCode::kInvalidArgument, "only tensors on the host have a fingerprint");
     }

@@ -134,7 +134,7 @@ struct Session::State {
     const auto output = [&](size_t index, Value value) {
       const std::string& name = model.outputs[index].name;
       if (options.outputs.empty() || std::ranges::count(options.outputs, name) > 0) {
-        results[name] = executor->workspace().deliver(std::move(value), options.outputs_on_device);
+        results[name] = executor->workspace().deliver(std::move(value), options);
       }
     };
     executor->run(input, output, options, {seed, runs++, 0});

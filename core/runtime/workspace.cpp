@@ -92,16 +92,20 @@ Tensor Workspace::deliver_on_device(const Tensor& tensor) {
   return result;
 }
 
-Value Workspace::deliver(Value value, bool keep_on_device) {
+Value Workspace::deliver(Value value, const RunOptions& options) {
   if (value.is_map())
     return Map{deliver_tensor(value.map().keys), deliver_tensor(value.map().values)};
   if (value.is_sequence()) {
-    for (Value& item : value.sequence()) item = deliver(std::move(item), false);
+    for (Value& item : value.sequence()) item = deliver(std::move(item), {});
   }
   if (!value.is_tensor()) return value;
 
   Tensor tensor = std::move(value.tensor());
-  if (!keep_on_device || provider_ == nullptr || !provider_->accepts(tensor.type())) {
+  if (tensor.location() == Location::kCache) {
+    if (options.keep_caches) return tensor;
+    tensor = tensor.clone();
+  }
+  if (!options.outputs_on_device || provider_ == nullptr || !provider_->accepts(tensor.type())) {
     return deliver_tensor(std::move(tensor));
   }
   return deliver_on_device(tensor.location() == Location::kHost ? transferred(tensor) : tensor);

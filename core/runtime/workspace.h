@@ -44,7 +44,7 @@ class Workspace {
   Tensor transferred(const Tensor& tensor);
 
   // The value as a caller gets it: with canonical NaNs, and sharing memory with nothing.
-  Value deliver(Value value, bool keep_on_device);
+  Value deliver(Value value, const RunOptions& options);
 
  private:
   Tensor deliver_tensor(Tensor tensor);

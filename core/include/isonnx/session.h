@@ -57,6 +57,9 @@ struct RunOptions {
   const std::atomic<bool>* abort = nullptr;  // Once true, the run stops at its next node.
   bool outputs_on_device = false;            // Leaves numeric tensors in the provider's memory.
   std::vector<NodeTime>* profile = nullptr;  // Receives a row for each node that ran.
+  // Gives the present keys and values of attention operators as Location::kCache. A run that is fed
+  // them then adds its tokens without copying the earlier ones.
+  bool keep_caches = false;
 };
 
 struct PassReport {

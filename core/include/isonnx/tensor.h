@@ -18,7 +18,9 @@ using Shape = InlineVector<int64_t, kMaxRank>;
 // The product of the dimensions. Throws if one is negative or the product overflows.
 ISONNX_API int64_t element_count(std::span<const int64_t> dimensions);
 
-enum class Location : uint8_t { kHost, kDevice };
+// A cache holds an attention operator's keys or values with room to grow, and so has no data().
+// Feed it to a later run, or clone() it to read it. See RunOptions::keep_caches.
+enum class Location : uint8_t { kHost, kDevice, kCache };
 
 // A dense row-major array. Copies share their elements.
 class ISONNX_API Tensor {
@@ -78,7 +80,7 @@ class ISONNX_API Tensor {
   Tensor reshaped(const Shape& shape) const;
   // The elements that start at element `offset` and fill `shape`.
   Tensor part(int64_t offset, const Shape& shape) const;
-  // A copy of a host tensor that shares nothing with it.
+  // A copy, on the host, of a host tensor or a cache. It shares nothing with the original.
   Tensor clone() const;
 
  private:

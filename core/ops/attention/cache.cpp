@@ -1,8 +1,28 @@
 #include "ops/attention/cache.h"
 
+#include <algorithm>
+#include <memory>
+
+#include "base/cache_tensor.h"
+#include "base/memory.h"
+#include "kernels/canonical_nan.h"
 #include "ops/arguments.h"
 
 namespace isonnx {
+namespace {
+
+// The past's buffer, if it has the room and no other run has added to it at this row.
+std::shared_ptr<CacheBuffer> claim_rows(const Tensor& past, int64_t first, int64_t end,
+                                        int64_t length) {
+  if (past.location() != Location::kCache) return nullptr;
+  const CacheVersion& version = cache_version_of(past);
+  const Shape& shape = version.buffer->rows.shape();
+  const bool fits = version.filled == first && length <= shape[shape.size() - 2];
+  return fits && version.buffer->claimed.compare_exchange_strong(first, end) ? version.buffer
+                                                                             : nullptr;
+}
+
+}  // namespace
 
 int64_t Cache::past_length(Context& context, size_t past_input, const View& fresh) {
   if (!context.has_input(past_input)) return 0;
@@ -28,6 +48,12 @@ Cache::Cache(Context& context, size_t past_input, size_t present_output, const V
   const int64_t count = fresh.shape[axis];
   const bool is_output = context.has_output(present_output);
   if (length == count && !is_output) return;
+  bool can_grow = context.wants_cache(present_output) && element_count(fresh.shape) > 0;
+  for (int64_t i = 1; can_grow && i < fresh.shape[0]; ++i) can_grow = kept(i) == kept(0);
+  if (can_grow) {
+    grow(context, past_input, present_output, fresh, length, kept(0));
+    return;
+  }
   Shape shape = fresh.shape;
   shape[axis] = length;
   storage_ = is_output ? context.output(present_output, shape) : context.scratch(fresh.type, shape);
@@ -44,6 +70,37 @@ Cache::Cache(Context& context, size_t past_input, size_t present_output, const V
     assign(context, fresh.range(0, first, end - first), target.range(axis, past, count));
     clear(context, target.range(axis, past + count, length - past - count));
   }
+}
+
+void Cache::grow(Context& context, size_t past_input, size_t present_output, const View& fresh,
+                 int64_t length, int64_t kept) {
+  const size_t axis = fresh.shape.size() - 2;
+  const int64_t filled = kept + fresh.shape[axis];
+  auto buffer =
+      kept > 0 ? claim_rows(context.stored_input(past_input), kept, filled, length) : nullptr;
+  const int64_t first_written = buffer != nullptr ? kept : 0;
+  if (buffer == nullptr) {
+    // Growing by a quarter copies each row about four times in all.
+    Shape shape = fresh.shape;
+    shape[axis] = std::max(length, filled + filled / 4 + 32);
+    buffer = std::make_shared<CacheBuffer>(allocate_tensor(fresh.type, shape), filled);
+  }
+  const View rows = buffer->rows;
+  if (first_written < kept) {
+    assign(context, View(context.input(past_input)).range(axis, 0, kept),
+           rows.range(axis, 0, kept));
+  }
+  assign(context, fresh, rows.range(axis, kept, filled - kept));
+  // The session passes a cache on as it is.
+  const AxisSplit split = split_at_axis(rows.shape, -2);
+  for (int64_t i = 0; i < split.outer; ++i) {
+    Tensor written = buffer->rows.part((i * split.length + first_written) * split.inner,
+                                       {filled - first_written, split.inner});
+    canonicalize_nans(written);
+  }
+  storage_ = buffer->rows;
+  tokens_ = rows.range(axis, 0, length);
+  context.set_output(present_output, CacheVersion{buffer, length, filled}.as_tensor());
 }
 
 }  // namespace isonnx

@@ -10,6 +10,7 @@ namespace isonnx {
 
 // The keys or values of all tokens so far, as [..., length, size]: a node's past input, which it
 // may lack, and the fresh tokens. They become its present output, if it has that.
+// Where the caller keeps caches, only the fresh tokens are written.
 class Cache {
  public:
   // The fresh tokens follow the past.
@@ -25,6 +26,9 @@ class Cache {
   const View& tokens() const { return tokens_; }
 
  private:
+  void grow(Context& context, size_t past_input, size_t present_output, const View& fresh,
+            int64_t length, int64_t kept);
+
   Tensor storage_;
   View tokens_;
 };
