@@ -145,6 +145,39 @@ TEST(Functions, SaturateExactly) {
   }
 }
 
+TEST(Functions, KeepANanWhateverItsPayload) {
+  for (const Unary& function : kUnary) {
+    for (int32_t payload = 0; payload < 512; ++payload) {
+      ASSERT_TRUE(std::isnan(function.single(simd::from_bits(~payload)))) << function.name;
+      ASSERT_TRUE(std::isnan(function.single(simd::from_bits(INT32_MAX - payload)))) << function.name;
+      ASSERT_TRUE(std::isnan(function.twice(simd::from_bits(~int64_t{payload} * 4)))) << function.name;
+    }
+  }
+}
+
+// A new digest means new output bits for users' models.
+TEST(Functions, HaveTheSameBitsOnEveryTarget) {
+  uint64_t digest = 0;
+  const auto add = [&](double result) {
+    const auto bits = std::isnan(result) ? 1 : std::bit_cast<uint64_t>(result);
+    digest = (std::rotl(digest, 23) ^ bits) * 0x9e3779b97f4a7c15;
+  };
+  std::mt19937_64 random(5);
+  for (int i = 0; i < 20000; ++i) {
+    const uint64_t bits = random();
+    const double everyday = std::ldexp(static_cast<int32_t>(bits), -24 - i % 12);
+    const double x = i % 5 == 0 ? std::bit_cast<double>(bits) : everyday / 3;
+    const float single = i % 5 == 0 ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : static_cast<float>(x);
+    for (const Unary& function : kUnary) {
+      add(function.single(single));
+      add(function.twice(x));
+    }
+    add(math::pow(std::abs(single), static_cast<float>(everyday)));
+    add(math::pow(std::abs(x), everyday));
+  }
+  EXPECT_EQ(digest, 0U);
+}
+
 TEST(Functions, ReduceTheDoubleThatIsNearestToAQuarterTurn) {
   const double x = std::ldexp(6381956970095103.0, 797);
   EXPECT_LE(ulp_error(math::cos(x), std::cos(static_cast<long double>(x))), 1);
