@@ -32,7 +32,7 @@ std::vector<Value> evaluate(const Node& node, Numerics numerics, size_t memory_l
   const auto keep = [&](size_t index, Value value) {
     const bool can_stay = value.is_tensor() && !Arena::holds(value.tensor());
     results[positions[index]] =
-        can_stay ? std::move(value) : executor.workspace().deliver(std::move(value), false);
+        can_stay ? std::move(value) : executor.workspace().deliver(std::move(value), {});
   };
   executor.run([](size_t) { return Value(); }, keep, {}, {});
   return results;

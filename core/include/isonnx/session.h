@@ -17,6 +17,9 @@
 
 namespace isonnx {
 
+// Output bits change only together with this number.
+inline constexpr int kNumericsVersion = 1;
+
 // How dot products accumulate. Each profile gives one result on every target.
 enum class Numerics : uint8_t { kFused, kUnfused };
 
@@ -50,6 +53,17 @@ struct NodeTime {
   std::string name;
   Shape output_shape;
   double seconds = 0;
+  double start_seconds = 0;  // Since the run began.
+  double operations = 0;     // Of its products: two for each multiply-add.
+  double bytes = 0;          // Of its inputs and outputs.
+};
+
+// A node's output. `value` is on the host, and valid only during the call.
+struct ObservedValue {
+  const std::string& op_type;
+  const std::string& node;
+  const std::string& name;
+  const Value& value;
 };
 
 struct RunOptions {
@@ -60,6 +74,8 @@ struct RunOptions {
   // Gives the present keys and values of attention operators as Location::kCache. A run that is fed
   // them then adds its tokens without copying the earlier ones.
   bool keep_caches = false;
+  std::function<void(const ObservedValue&)>
+      observe;  // Sees each value that the optimizer has left.
 };
 
 struct PassReport {
@@ -82,6 +98,10 @@ struct SessionReport {
   int threads = 1;
   std::vector<PassReport> passes;
   std::vector<NodePlacement> placement;
+  // Nodes that make a row's result depend on the other rows by definition.
+  std::vector<std::string> batch_dependent_nodes;
+  std::map<std::string, int64_t> operator_counts;  // After inlining functions, before optimizing.
+  std::map<std::string, int> opsets;
 };
 
 // A loaded model. Several threads may call run() at once.
