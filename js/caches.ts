@@ -22,7 +22,7 @@ function lengthOf(dims: readonly number[]): number {
 }
 
 function assemble(last: Growth, dims: readonly number[]): TensorData {
-  const { array } = factsOfName(last.rows.type) as Required<ElementFacts>;
+  const array = factsOfName(last.rows.type)?.array as NonNullable<ElementFacts['array']>;
   const rowBytes = dims[dims.length - 1] * array.BYTES_PER_ELEMENT;
   const lines = dims.slice(0, -2).reduce((product, size) => product * size, 1);
   const whole = new Uint8Array(lines * lengthOf(dims) * rowBytes);

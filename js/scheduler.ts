@@ -43,7 +43,11 @@ export class Scheduler {
     this.host.release();
   }
 
-  private async start(request: Message, signal: AbortSignal | undefined, continues: boolean): Promise<Message> {
+  private async start(
+    request: Message,
+    signal: AbortSignal | undefined,
+    continues: boolean,
+  ): Promise<Message> {
     try {
       throwIfAborted(signal);
       const bytes = byteSizeOf(request);

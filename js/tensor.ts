@@ -157,7 +157,11 @@ class CpuTensor implements TensorLike {
 /** A tensor whose data is made when it is first asked for. */
 export function lazyTensor(type: ElementType, dims: number[], make: () => TensorData): TensorLike {
   const size = dims.reduce((product, next) => product * next, 1);
-  const tensor = Object.assign(Object.create(CpuTensor.prototype) as CpuTensor, { type, dims, size });
+  const tensor = Object.assign(Object.create(CpuTensor.prototype) as CpuTensor, {
+    type,
+    dims,
+    size,
+  });
   let read: () => TensorData | undefined = make;
   const settle = (data: TensorData | undefined): TensorData | undefined => {
     unread.delete(tensor);

@@ -26,6 +26,7 @@ class InnerContext final : public Context {
   bool has_input(size_t index) const override { return index < inputs_.size(); }
   bool has_output(size_t index) const override { return index == 0; }
   const Tensor& input(size_t index) override { return inputs_[index]; }
+  const Tensor& stored_input(size_t index) override { return input(index); }
   const Shape& input_shape(size_t index) override { return inputs_[index].shape(); }
 
   Tensor& output(size_t /*index*/, const Shape& shape) override {
@@ -35,6 +36,7 @@ class InnerContext final : public Context {
                           size_t /*input_count*/) override {
     return output(index, shape);
   }
+  bool wants_cache(size_t /*index*/) const override { return false; }
   void set_output(size_t /*index*/, Value value) override { result_ = value.tensor(); }
 
   Tensor scratch(ElementType type, const Shape& shape) override {

@@ -263,7 +263,7 @@ std::string run_and_free_early(const RandomGraph& graph, const Bytes& bytes, boo
     executor.run([&](size_t index) { return feeds.at(model.inputs[index].info.name); },
                  [&](size_t index, Value value) {
                    results[model.outputs[index].name] =
-                       executor.workspace().deliver(std::move(value), false);
+                       executor.workspace().deliver(std::move(value), {});
                  },
                  {}, {0, run, 0});
     fingerprints.push_back(fingerprint(results));
