@@ -25,6 +25,18 @@ using NativeFloats = Native<float>;
 using NativeInts = Native<int32_t>;
 using NativeUnsigned = Native<uint32_t>;
 
+// The compiler repeats a WebAssembly vector constant at each use, and V8 then builds it there with
+// three instructions. A constant that the compiler cannot see through is built once, before loops.
+template <class Vector, class Scalar>
+ISONNX_INLINE Vector broadcast(Scalar value) {
+  // Subtracting +0 broadcasts, and unlike adding it keeps -0.
+  Vector lanes = value - Vector{};
+#ifdef __wasm__
+  if (__builtin_constant_p(value) && value != 0) __asm__("" : "+r"(lanes));
+#endif
+  return lanes;
+}
+
 // Each lane is all ones or all zeros.
 struct Mask {
   NativeInts native;
@@ -33,15 +45,14 @@ struct Mask {
 struct Floats {
   Floats() = default;
   ISONNX_INLINE Floats(NativeFloats lanes) : native(lanes) {}
-  // Subtracting +0 broadcasts, and unlike adding it keeps -0.
-  ISONNX_INLINE Floats(float value) : native(value - NativeFloats{}) {}
+  ISONNX_INLINE Floats(float value) : native(broadcast<NativeFloats>(value)) {}
   NativeFloats native;
 };
 
 struct Ints {
   Ints() = default;
   ISONNX_INLINE Ints(NativeInts lanes) : native(lanes) {}
-  ISONNX_INLINE Ints(int32_t value) : native(value - NativeInts{}) {}
+  ISONNX_INLINE Ints(int32_t value) : native(broadcast<NativeInts>(value)) {}
   NativeInts native;
 };
 

@@ -25,6 +25,11 @@ endfunction()
 
 glob_sources(lane_sources core/kernels/lanes)
 glob_sources(dot_sources core/kernels/dot)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Interleaves the long chains of the elementary functions, which a processor overlaps too little.
+  set_source_files_properties(${lane_sources} PROPERTIES
+    COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
+endif()
 
 set(ISONNX_KERNEL_OBJECTS "")
 if(lane_sources OR dot_sources)

@@ -60,7 +60,7 @@ class ProgramCompiler {
     }
     for (size_t i = 0; i < count; ++i) translate(program_.instructions[i], survivors[i]);
     if (slot_of(program_.result) != held_) emit(Action::kLoad, slot_of(program_.result));
-    emit(Action::kFinish, kFirstRegisterSlot);
+    if (is_float32_) mark_phrases();
   }
 
  private:
@@ -71,6 +71,16 @@ class ProgramCompiler {
     return slot >= kFirstConstantSlot && slot < kFirstRegisterSlot;
   }
 
+  uint8_t add_constant(const void* value) {
+    std::byte* block = block_of(target_.constant_count_);
+    if (is_float32_) {
+      std::memcpy(block, value, sizeof(float));
+    } else {
+      for (size_t i = 0; i < kBlockVectors; ++i) std::memcpy(block + 8 * i, value, 8);
+    }
+    return static_cast<uint8_t>(kFirstConstantSlot + target_.constant_count_++);
+  }
+
   std::byte* block_of(size_t constant) const {
     return target_.constants_ + constant * target_.machine_.block * target_.machine_.element_bytes;
   }
@@ -79,16 +89,6 @@ class ProgramCompiler {
     float value = 0;
     std::memcpy(&value, block_of(slot - kFirstConstantSlot), sizeof(value));
     return value;
-  }
-
-  uint8_t add_constant(const void* value) {
-    std::byte* block = block_of(target_.constant_count_);
-    if (is_float32_) {
-      target_.lanes_.copy_words({value, 0, 0, block, 0, 1, 1, target_.machine_.block});
-    } else {
-      for (size_t i = 0; i < kBlockVectors; ++i) std::memcpy(block + 8 * i, value, 8);
-    }
-    return static_cast<uint8_t>(kFirstConstantSlot + target_.constant_count_++);
   }
 
   uint8_t slot_of(Operand operand) {
@@ -107,44 +107,65 @@ class ProgramCompiler {
     return slot = add_constant(value);
   }
 
-  void emit(Action action, uint8_t slot, Opcode opcode = {}) {
+  void emit(Action action, uint8_t slot, Opcode opcode = {}, float value = 0) {
+    // Most float32 constants travel in their steps, so a block is filled only when one is read.
+    if (is_float32_ && is_constant(slot) && action < Action::kSquare) {
+      const float constant = float_at(slot);
+      target_.lanes_.copy_words(
+          {&constant, 0, 0, block_of(slot - kFirstConstantSlot), 0, 1, 1, target_.machine_.block});
+    }
     const Walk walk = slot < kFirstConstantSlot ? target_.walks_[slot] : Walk::kStill;
-    target_.steps_.push_back({action, opcode, slot, walk});
+    target_.steps_.push_back({action, opcode, slot, walk, value});
   }
 
-  // The action for `accumulator opcode b`. It may replace b.
-  Action action_for(Opcode opcode, uint8_t& b) {
+  // The action for `accumulator opcode value`, or kCall if there is none. It may replace the value.
+  static Action value_action_for(Opcode opcode, float& value, bool may_be_negative_zero) {
     using enum Action;
-    if (is_float32_ && is_constant(b)) {
-      const float value = float_at(b);
-      const bool is_plain_bound = value > 0 || value < 0;
-      if (opcode == Opcode::kAdd) return kAddScalar;
-      if (opcode == Opcode::kSub) return kSubScalar;
-      if (opcode == Opcode::kMul) return kMulScalar;
-      if (opcode == Opcode::kPow && value == 2) return kSquare;
-      if (opcode == Opcode::kMax && std::bit_cast<int32_t>(value) == 0) return kRelu;
-      if (opcode == Opcode::kMax && is_plain_bound) return kAtLeast;
-      if (opcode == Opcode::kMin && is_plain_bound) return kAtMost;
-      if (opcode == Opcode::kDiv) {
-        if (!is_moderate_power_of_two(value) || spare_constants_ == 0) return kDivScalar;
-        --spare_constants_;
-        const float reciprocal = 1 / value;
-        b = add_constant(&reciprocal);
-        return kMulScalar;
-      }
-    }
+    const bool is_plain_bound = value > 0 || value < 0;
     switch (opcode) {
-      case Opcode::kAdd: return kAdd;
-      case Opcode::kSub: return kSub;
-      case Opcode::kMul: return kMul;
-      case Opcode::kSelect: return kSelect;
-      case Opcode::kDiv: return is_float32_ ? kDiv : kCall;
-      case Opcode::kMax: return is_float32_ ? kMax : kCall;
-      case Opcode::kMin: return is_float32_ ? kMin : kCall;
-      case Opcode::kLess: return is_float32_ ? kLess : kCall;
-      case Opcode::kEqual: return is_float32_ ? kEqual : kCall;
+      case Opcode::kAdd: return kAddValue;
+      case Opcode::kSub: value = -value; return kAddValue;
+      case Opcode::kMul: return kMulValue;
+      case Opcode::kDiv:
+        if (!is_moderate_power_of_two(value)) return kDivValue;
+        value = 1 / value;
+        return kMulValue;
+      case Opcode::kPow: return value == 2 ? kSquare : kCall;
+      case Opcode::kMin: return is_plain_bound ? kAtMost : kCall;
+      case Opcode::kMax:
+        if (std::bit_cast<int32_t>(value) == 0) return may_be_negative_zero ? kRelu : kAtLeast;
+        return is_plain_bound ? kAtLeast : kCall;
       default: return kCall;
     }
+  }
+
+  // The action for `accumulator opcode operand`.
+  Action action_for(Opcode opcode) const {
+    const Action action = [&] {
+      using enum Action;
+      switch (opcode) {
+        case Opcode::kAdd: return kAdd;
+        case Opcode::kSub: return kSub;
+        case Opcode::kMul: return kMul;
+        case Opcode::kSelect: return kSelect;
+        case Opcode::kDiv: return kDiv;
+        case Opcode::kMax: return kMax;
+        case Opcode::kMin: return kMin;
+        case Opcode::kLess: return kLess;
+        case Opcode::kEqual: return kEqual;
+        case Opcode::kAbs: return kAbs;
+        case Opcode::kRound: return kRound;
+        default: return kCall;
+      }
+    }();
+    return is_float32_ ? action : std::min(action, Action::kCall);
+  }
+
+  // A sum is -0 only if both its terms are.
+  bool may_be_negative_zero(uint8_t slot) const {
+    if (slot != held_) return true;
+    const Step& last = target_.steps_.back();
+    return last.action != Action::kAddValue || last.value == 0;
   }
 
   // The action for `b opcode accumulator`, or kCall if there is none.
@@ -161,6 +182,7 @@ class ProgramCompiler {
     uint8_t b = arity > 1 ? slot_of(instruction.arguments[1]) : kNoSlot;
     const uint8_t c = arity > 2 ? slot_of(instruction.arguments[2]) : kNoSlot;
     Action action = Action::kSquare;
+    float value = 0;
     if (is_float32_ && opcode == Opcode::kMul && a == b) {
       b = kNoSlot;
     } else if (b == held_ && swapped_action_for(opcode) != Action::kCall) {
@@ -168,20 +190,40 @@ class ProgramCompiler {
       action = swapped_action_for(opcode);
     } else {
       if (is_commutative(opcode) && (b == held_ || is_constant(a))) std::swap(a, b);
-      action = arity == 1 ? unary_action_for(opcode) : action_for(opcode, b);
+      action = Action::kCall;
+      if (is_float32_ && is_constant(b)) {
+        value = float_at(b);
+        action = value_action_for(opcode, value, may_be_negative_zero(a));
+      }
+      if (action == Action::kCall) action = action_for(opcode);
     }
     if (held_ != kNoSlot &&
         (b == held_ || c == held_ || (survivors >> (held_ - kFirstRegisterSlot) & 1) != 0)) {
       emit(Action::kStore, held_);
     }
     if (a != held_) emit(Action::kLoad, a);
-    emit(action, b == kNoSlot ? uint8_t{kFirstRegisterSlot} : b, opcode);
+    emit(action, b == kNoSlot ? uint8_t{kFirstRegisterSlot} : b, opcode, value);
     if (arity > 2) emit(action, c);
     held_ = kFirstRegisterSlot + instruction.target;
   }
 
-  Action unary_action_for(Opcode opcode) const {
-    return is_float32_ && opcode == Opcode::kAbs ? Action::kAbs : Action::kCall;
+  void mark_phrases() {
+    const Step* const end = target_.steps_.end();
+    for (Step* step = target_.steps_.begin() + 1; end - step >= 2;) {
+      const Phrase* phrase = std::ranges::find_if(phrases::kAll, [&](const Phrase& candidate) {
+        return candidate.actions[0] == step->action &&
+               candidate.length <= static_cast<size_t>(end - step) &&
+               std::ranges::equal(std::span(candidate.actions, candidate.length),
+                                  std::span(step, candidate.length), {}, {}, &Step::action);
+      });
+      if (phrase == std::end(phrases::kAll)) {
+        ++step;
+        continue;
+      }
+      step->action =
+          static_cast<Action>(static_cast<int>(Action::kFirstPhrase) + (phrase - phrases::kAll));
+      step += phrase->length;
+    }
   }
 
   CompiledProgram& target_;
@@ -190,7 +232,6 @@ class ProgramCompiler {
   bool is_float32_;
   uint8_t input_slots_[kMaxProgramInputs];
   uint8_t held_ = kNoSlot;  // The register whose value only the accumulator has so far.
-  size_t spare_constants_ = kMaxMachineConstants - kMaxProgramConstants - kMaxProgramInputs;
 };
 
 CompiledProgram::CompiledProgram(const LaneKernels& lanes, const Program& program,

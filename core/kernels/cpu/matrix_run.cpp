@@ -22,7 +22,8 @@ class MatrixRun {
         size_(program.machine_.element_bytes),
         block_(program.machine_.block),
         joined_(should_join_rows()) {
-    task_.steps = program.steps_.data();
+    task_.steps = program.steps_.begin();
+    task_.end_of_steps = program.steps_.end();
     auto* constants = const_cast<std::byte*>(program.constants_);  // The machine only reads them.
     for (size_t i = 0; i < program.constant_count_; ++i) {
       task_.slots[kFirstConstantSlot + i] = constants + i * block_ * size_;

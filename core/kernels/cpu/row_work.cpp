@@ -27,6 +27,7 @@ void CpuKernels::softmax(const SoftmaxProblem& problem) {
 }
 
 void CpuKernels::normalize(const NormalizeProblem& problem) {
+  if (problem.length == 0 && !problem.means && !problem.inverse_deviations) return;
   run_items(threads_, kernels_for(lanes_, problem.type).normalize, problem, problem.rows,
             static_cast<double>(problem.length), 0.2);
 }

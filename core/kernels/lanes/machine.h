@@ -13,6 +13,13 @@ inline constexpr size_t kBlock = kBlockVectors * kWidth<T>;
 
 template <Opcode kOpcode, class T>
 ISONNX_INLINE bool apply_in_memory(T* a, const T* b, size_t count) {
+  using enum Opcode;
+  if constexpr (kInterleaves<T> &&
+                (kOpcode == kExp || kOpcode == kTanh || kOpcode == kErf || kOpcode == kSigmoid)) {
+    map_interleaved(a, a, kBlock<T>,
+                    [](auto x) ISONNX_INLINE_LAMBDA { return combine<kOpcode>(x, x); });
+    return true;
+  }
   bool is_defined = true;
   ISONNX_KEEP_ROLLED
   for (size_t i = 0; i < count; i += kWidth<T>) {
@@ -38,116 +45,135 @@ class Accumulator {
   using V = Vector<T>;
 
   ISONNX_INLINE void fill(V value) {
-    update([&](V) ISONNX_INLINE_LAMBDA { return value; });
+    update([&](V, int) ISONNX_INLINE_LAMBDA { return value; });
   }
   ISONNX_INLINE void load(const T* source) {
-    update(source, [](V, V b) ISONNX_INLINE_LAMBDA { return b; });
+    update([&](V, int at) ISONNX_INLINE_LAMBDA { return lanes::load(source + at); });
   }
   ISONNX_INLINE void store(T* target) const {
     ISONNX_UNROLL
     for (int i = 0; i < kBlockVectors; ++i) lanes::store(target + i * kWidth<T>, vectors_[i]);
   }
 
+  // Replaces each vector by function(vector, its position in the block).
   template <class Function>
   ISONNX_INLINE void update(const Function& function) {
     ISONNX_UNROLL
-    for (int i = 0; i < kBlockVectors; ++i) vectors_[i] = function(vectors_[i]);
-  }
-  template <class Function>
-  ISONNX_INLINE void update(const T* operand, const Function& function) {
-    ISONNX_UNROLL
-    for (int i = 0; i < kBlockVectors; ++i) {
-      vectors_[i] = function(vectors_[i], lanes::load(operand + i * kWidth<T>));
-    }
-  }
-
-  template <Opcode kOpcode>
-  ISONNX_INLINE void apply(const T* operand) {
-    update(operand, [](V a, V b) ISONNX_INLINE_LAMBDA { return combine<kOpcode>(a, b); });
-  }
-  template <Opcode kOpcode>
-  ISONNX_INLINE void apply_swapped(const T* operand) {
-    update(operand, [](V a, V b) ISONNX_INLINE_LAMBDA { return combine<kOpcode>(b, a); });
-  }
-  template <Opcode kOpcode>
-  ISONNX_INLINE void apply_scalar(V b) {
-    update([&](V a) ISONNX_INLINE_LAMBDA { return combine<kOpcode>(a, b); });
-  }
-  ISONNX_INLINE void select(const T* yes, const T* no) {
-    ISONNX_UNROLL
-    for (int i = 0; i < kBlockVectors; ++i) {
-      vectors_[i] = compute<Opcode::kSelect>(vectors_[i], lanes::load(yes + i * kWidth<T>),
-                                             lanes::load(no + i * kWidth<T>));
-    }
+    for (int i = 0; i < kBlockVectors; ++i) vectors_[i] = function(vectors_[i], i * kWidth<T>);
   }
 
  private:
   V vectors_[kBlockVectors] = {};
 };
 
-// Takes one block through all the steps. `offsets` says how many bytes each Walk has moved.
-template <class T>
-ISONNX_INLINE void run_steps(const MachineTask& task, const size_t* offsets, T* target,
-                             bool& is_defined) {
-  using enum Opcode;
-  using V = Vector<T>;
-  // Other types are rare, so for them the compiler picks only the actions that save the most.
-  constexpr bool kHasAllActions = std::is_same_v<T, float>;
-  const auto operand_of = [&](const Step* step) ISONNX_INLINE_LAMBDA {
-    return reinterpret_cast<T*>(task.slots[step->slot] + offsets[static_cast<int>(step->walk)]);
-  };
-  Accumulator<T> a;
-  a.load(operand_of(task.steps));
-  for (const Step* step = task.steps + 1;; ++step) {
-    T* const b = operand_of(step);
-#define ISONNX_FLOAT_CASE(name, ...) \
-  case Action::name:                 \
-    if constexpr (kHasAllActions) {  \
-      __VA_ARGS__;                   \
-    }                                \
-    break
-    switch (step->action) {
-      case Action::kFinish: return a.store(target);
-      case Action::kStore: a.store(b); break;
-      case Action::kLoad: a.load(b); break;
-      case Action::kAdd: a.template apply<kAdd>(b); break;
-      case Action::kSub: a.template apply<kSub>(b); break;
-      case Action::kMul: a.template apply<kMul>(b); break;
-      case Action::kSelect: a.select(b, operand_of(++step)); break;
-      case Action::kCall: {
-        alignas(64) T block[kBlock<T>];
-        a.store(block);
-        if (!call_opcode(step->opcode, block, b, task.live)) is_defined = false;
-        a.load(block);
-        break;
-      }
-        // clang-format off
-      ISONNX_FLOAT_CASE(kSubFrom, a.template apply_swapped<kSub>(b));
-      ISONNX_FLOAT_CASE(kDiv, a.template apply<kDiv>(b));
-      ISONNX_FLOAT_CASE(kDivInto, a.template apply_swapped<kDiv>(b));
-      ISONNX_FLOAT_CASE(kMax, a.template apply<kMax>(b));
-      ISONNX_FLOAT_CASE(kMin, a.template apply<kMin>(b));
-      ISONNX_FLOAT_CASE(kLess, a.template apply<kLess>(b));
-      ISONNX_FLOAT_CASE(kGreater, a.template apply_swapped<kLess>(b));
-      ISONNX_FLOAT_CASE(kEqual, a.template apply<kEqual>(b));
-      ISONNX_FLOAT_CASE(kSquare, a.update([](V x) { return x * x; }));
-      ISONNX_FLOAT_CASE(kAbs, a.update([](V x) { return simd::abs(x); }));
-      ISONNX_FLOAT_CASE(kRelu, a.update([](V x) { return simd::relu(x); }));
-      ISONNX_FLOAT_CASE(kAddScalar, a.template apply_scalar<kAdd>(load(b)));
-      ISONNX_FLOAT_CASE(kSubScalar, a.template apply_scalar<kSub>(load(b)));
-      ISONNX_FLOAT_CASE(kMulScalar, a.template apply_scalar<kMul>(load(b)));
-      ISONNX_FLOAT_CASE(kDivScalar, a.template apply_scalar<kDiv>(load(b)));
-      ISONNX_FLOAT_CASE(kAtLeast, a.update([low = load(b)](V x) { return simd::at_least(x, low); }));
-      ISONNX_FLOAT_CASE(kAtMost, a.update([high = load(b)](V x) { return simd::at_most(x, high); }));
-      // clang-format on
-      default: __builtin_unreachable();
-    }
-#undef ISONNX_FLOAT_CASE
-  }
+// One vector's share of the actions that read at most one operand and write none.
+template <Action kAction, class V>
+ISONNX_INLINE V act(V a, V b) {
+  using enum Action;
+  // clang-format off
+  if constexpr (kAction == kLoad) return b;
+  else if constexpr (kAction == kAdd || kAction == kAddValue) return combine<Opcode::kAdd>(a, b);
+  else if constexpr (kAction == kSub) return combine<Opcode::kSub>(a, b);
+  else if constexpr (kAction == kMul || kAction == kMulValue) return combine<Opcode::kMul>(a, b);
+  else if constexpr (kAction == kSubFrom) return b - a;
+  else if constexpr (kAction == kDiv || kAction == kDivValue) return a / b;
+  else if constexpr (kAction == kDivInto) return b / a;
+  else if constexpr (kAction == kMax) return simd::maximum(a, b);
+  else if constexpr (kAction == kMin) return simd::minimum(a, b);
+  else if constexpr (kAction == kLess) return combine<Opcode::kLess>(a, b);
+  else if constexpr (kAction == kGreater) return combine<Opcode::kLess>(b, a);
+  else if constexpr (kAction == kEqual) return combine<Opcode::kEqual>(a, b);
+  else if constexpr (kAction == kSquare) return a * a;
+  else if constexpr (kAction == kAbs) return simd::abs(a);
+  else if constexpr (kAction == kRelu) return simd::relu(a);
+  else if constexpr (kAction == kRound) return simd::round(a);
+  else if constexpr (kAction == kAtLeast) return simd::at_least(a, b);
+  else return simd::at_most(a, b);
+  // clang-format on
 }
+
+// Takes one block through the steps. `offsets` says how many bytes each Walk has moved.
+template <class T>
+struct BlockRun {
+  using V = Vector<T>;
+
+  ISONNX_INLINE T* take_operand() {
+    const Step& taken = *step++;
+    return reinterpret_cast<T*>(task.slots[taken.slot] + offsets[static_cast<int>(taken.walk)]);
+  }
+
+  template <Action kAction>
+  ISONNX_INLINE void perform() {
+    if constexpr (kAction > Action::kCall && !std::is_same_v<T, float>) {
+      __builtin_unreachable();
+    } else if constexpr (kAction >= Action::kFirstPhrase) {
+      perform_phrase<static_cast<int>(kAction) - static_cast<int>(Action::kFirstPhrase), 0>();
+    } else if constexpr (kAction >= Action::kSquare) {
+      const V value = step++->value;
+      a.update([&](V x, int) ISONNX_INLINE_LAMBDA { return act<kAction>(x, value); });
+    } else if constexpr (kAction == Action::kStore) {
+      a.store(take_operand());
+    } else if constexpr (kAction == Action::kSelect) {
+      const T* yes = take_operand();
+      const T* no = take_operand();
+      a.update([&](V x, int at) ISONNX_INLINE_LAMBDA {
+        return compute<Opcode::kSelect>(x, load(yes + at), load(no + at));
+      });
+    } else if constexpr (kAction == Action::kCall) {
+      alignas(64) T block[kBlock<T>];
+      a.store(block);
+      const Opcode opcode = step->opcode;
+      if (!call_opcode(opcode, block, take_operand(), task.live)) is_defined = false;
+      a.load(block);
+    } else {
+      const T* b = take_operand();
+      a.update([&](V x, int at) ISONNX_INLINE_LAMBDA { return act<kAction>(x, load(b + at)); });
+    }
+  }
+
+  template <int kPhrase, size_t kPosition>
+  ISONNX_INLINE void perform_phrase() {
+    if constexpr (kPosition < phrases::kAll[kPhrase].length) {
+      perform<phrases::kAll[kPhrase].actions[kPosition]>();
+      perform_phrase<kPhrase, kPosition + 1>();
+    }
+  }
+
+  ISONNX_INLINE void run(const Step* end, T* target) {
+    static_assert(static_cast<int>(Action::kFirstPhrase) + sizeof(phrases::kAll) / sizeof(Phrase) ==
+                  34);
+    perform<Action::kLoad>();
+    while (step != end) {
+#define ISONNX_CASE(code) \
+  case code: perform<static_cast<Action>(code)>(); break;
+#define ISONNX_TEN_CASES(tens)                                                            \
+  ISONNX_CASE(tens##0)                                                                    \
+  ISONNX_CASE(tens##1) ISONNX_CASE(tens##2) ISONNX_CASE(tens##3) ISONNX_CASE(tens##4)     \
+      ISONNX_CASE(tens##5) ISONNX_CASE(tens##6) ISONNX_CASE(tens##7) ISONNX_CASE(tens##8) \
+          ISONNX_CASE(tens##9)
+      switch (static_cast<int>(step->action)) {
+        // clang-format off
+        ISONNX_TEN_CASES() ISONNX_TEN_CASES(1) ISONNX_TEN_CASES(2)
+        ISONNX_CASE(30) ISONNX_CASE(31) ISONNX_CASE(32) ISONNX_CASE(33)
+            // clang-format on
+            default : __builtin_unreachable();
+      }
+#undef ISONNX_TEN_CASES
+#undef ISONNX_CASE
+    }
+    a.store(target);
+  }
+
+  const MachineTask& task;
+  const size_t* offsets;
+  const Step* step;
+  bool& is_defined;
+  Accumulator<T> a;
+};
 
 template <class T>
 ISONNX_INLINE void enter_row(MachineTask& task) {
+  ISONNX_KEEP_ROLLED
   for (size_t i = 0; i < task.row_input_count; ++i) {
     MachineTask::RowInput& input = task.row_inputs[i];
     if (input.is_scalar) {
@@ -184,7 +210,7 @@ bool run_machine(MachineTask& task) {
     T* target = has_overlap ? overlap : reinterpret_cast<T*>(output);
     do {
       const size_t offsets[] = {0, position, phase, position & per_row_mask};
-      run_steps(task, offsets, target, is_defined);
+      BlockRun<T>{task, offsets, task.steps, is_defined}.run(task.end_of_steps, target);
       position += kBlockBytes;
       phase += phase_step;
       if (phase >= period) phase -= period;

@@ -15,13 +15,15 @@ inline constexpr size_t kMaxBlockBytes = 64 * size_t{kBlockVectors};
 
 // `a` is the accumulator and `b` the step's operand.
 enum class Action : uint8_t {
-  kFinish,
   kStore,  // b = a
   kLoad,   // a = b
   kAdd,
   kSub,
-  kSubFrom,  // a = b - a
   kMul,
+  kSelect,  // a = a ? b : the next step's operand
+  kCall,    // a = opcode(a, b), through memory
+  // The rest are for float32 only.
+  kSubFrom,  // a = b - a
   kDiv,
   kDivInto,  // a = b / a
   kMax,
@@ -29,19 +31,42 @@ enum class Action : uint8_t {
   kLess,
   kGreater,
   kEqual,
-  kSelect,  // a = a ? b : the next step's operand
   kSquare,
   kAbs,
   kRelu,
-  // The operand is the same for all elements.
-  kAddScalar,
-  kSubScalar,
-  kMulScalar,
-  kDivScalar,
-  kAtLeast,  // The operand is neither NaN nor zero.
+  kRound,
+  // The operand is the step's value.
+  kAddValue,
+  kMulValue,
+  kDivValue,
+  kAtLeast,  // Keeps a if it is NaN or equal to the value.
   kAtMost,   // Likewise.
-  kCall,     // a = opcode(a, b), through memory
+  kFirstPhrase,
 };
+
+// Choosing a step takes about as long as doing it, so frequent runs of steps are chosen as one.
+// The first step's action becomes kFirstPhrase plus the phrase's index.
+struct Phrase {
+  size_t length;
+  Action actions[6];
+};
+
+// The first that matches is taken.
+namespace phrases {
+using enum Action;
+inline constexpr Phrase kAll[] = {
+    {4, {kSub, kMul, kAdd, kRelu}},  // Batch normalization, with and without Relu.
+    {3, {kSub, kMul, kAdd}},
+    {6, {kStore, kAddValue, kAtLeast, kAtMost, kMul, kDivValue}},  // Two forms of hard swish.
+    {6, {kStore, kMulValue, kAddValue, kAtLeast, kAtMost, kMul}},
+    {4, {kMulValue, kAddValue, kAtLeast, kAtMost}},  // Hard sigmoid.
+    {3, {kDivValue, kRound, kAddValue}},             // Quantizing.
+    {2, {kMulValue, kAddValue}},
+    {2, {kMul, kAdd}},
+    {2, {kAdd, kRelu}},
+    {2, {kRelu, kAtMost}},
+};
+}  // namespace phrases
 
 // How an operand moves along as the machine does.
 enum class Walk : uint8_t {
@@ -56,12 +81,13 @@ struct Step {
   Opcode opcode;
   uint8_t slot;
   Walk walk;
+  float value;
 };
 
 // Slots hold the operands' addresses: first the inputs, then the constants, then the registers.
 inline constexpr size_t kFirstConstantSlot = kMaxProgramInputs;
-// The program's own, the inputs that have one element, and a few reciprocals.
-inline constexpr size_t kMaxMachineConstants = kMaxProgramConstants + kMaxProgramInputs + 4;
+// The program's own, and the inputs that have one element.
+inline constexpr size_t kMaxMachineConstants = kMaxProgramConstants + kMaxProgramInputs;
 inline constexpr size_t kFirstRegisterSlot = kFirstConstantSlot + kMaxMachineConstants;
 inline constexpr size_t kSlotCount = kFirstRegisterSlot + kMaxProgramRegisters;
 
@@ -75,7 +101,8 @@ struct MachineTask {
     bool is_scalar;  // The element at `address` fills the slot's block. Otherwise it is the slot.
   };
 
-  const Step* steps;
+  const Step* steps;  // The first one loads.
+  const Step* end_of_steps;
   std::byte* slots[kSlotCount];
   RowInput row_inputs[kMaxProgramInputs];
   size_t row_input_count;

@@ -27,7 +27,7 @@ void copy_one_by_one(const MatrixCopy& copy) {
                       i * (rows_inside ? source_column : source_row);
       T* to = static_cast<T*>(target) + first * target_step +
               i * (rows_inside ? target_column : target_row);
-      _Pragma("GCC unroll 2") for (ptrdiff_t j = 0; j < count; ++j) {
+      _Pragma("GCC unroll 4") for (ptrdiff_t j = 0; j < count; ++j) {
         to[j * target_step] = from[j * source_step];
       }
     }
@@ -59,11 +59,13 @@ ISONNX_INLINE void copy_row(const float* source, float* target, size_t length) {
 ISONNX_INLINE void transpose_square(const float* source, ptrdiff_t source_stride, float* target,
                                     ptrdiff_t target_stride) {
   simd::Floats square[simd::kLanes];
-  _Pragma("GCC unroll 16") for (int i = 0; i < simd::kLanes; ++i) {
+  ISONNX_UNROLL
+  for (int i = 0; i < simd::kLanes; ++i) {
     square[i] = simd::load(source + i * source_stride);
   }
   simd::transpose(square);
-  _Pragma("GCC unroll 16") for (int i = 0; i < simd::kLanes; ++i) {
+  ISONNX_UNROLL
+  for (int i = 0; i < simd::kLanes; ++i) {
     simd::store(target + i * target_stride, square[i]);
   }
 }
@@ -94,6 +96,53 @@ inline void transpose_words(const MatrixCopy& copy) {
   }
 }
 
+// Transposes to or from adjacent rows that are shorter than a vector, such as the pixels of an
+// image with three channels. Whole vectors stand for those rows, each overlapping the next.
+// Returns how many of them it has done, which stops short of the matrix's end.
+template <bool kToShortRows>
+size_t transpose_short_rows(const float* source, float* target, size_t count, int width,
+                            ptrdiff_t long_stride) {
+  size_t done = 0;
+  for (; done + 2 * simd::kLanes <= count; done += simd::kLanes) {
+    simd::Floats square[simd::kLanes];
+    ISONNX_UNROLL
+    for (int i = 0; i < simd::kLanes; ++i) {
+      square[i] = kToShortRows ? load(source + smaller(i, width - 1) * long_stride + done)
+                               : load(source + (done + i) * width);
+    }
+    simd::transpose(square);
+    ISONNX_UNROLL
+    for (int i = 0; i < simd::kLanes; ++i) {
+      if (kToShortRows) store(target + (done + i) * width, square[i]);
+      if (!kToShortRows && i < width) store(target + i * long_stride + done, square[i]);
+    }
+  }
+  return done;
+}
+
+// Does what it can of a transposition with one short side, and leaves the rest in `copy`.
+inline void start_narrow_transposition(MatrixCopy& copy) {
+  const auto is_short_and_dense = [](size_t width, ptrdiff_t stride) {
+    return width < simd::kLanes && 3 * width > simd::kLanes &&
+           stride == static_cast<ptrdiff_t>(width);
+  };
+  const auto* source = static_cast<const float*>(copy.source);
+  auto* target = static_cast<float*>(copy.target);
+  size_t rows = 0;
+  size_t columns = 0;
+  if (is_short_and_dense(copy.columns, copy.target_row_stride)) {
+    rows = transpose_short_rows<true>(source, target, copy.rows, static_cast<int>(copy.columns),
+                                      copy.source_column_stride);
+  } else if (is_short_and_dense(copy.rows, copy.source_column_stride)) {
+    columns = transpose_short_rows<false>(source, target, copy.columns, static_cast<int>(copy.rows),
+                                          copy.target_row_stride);
+  }
+  copy.source = source + rows + columns * copy.rows;
+  copy.target = target + rows * copy.columns + columns;
+  copy.rows -= rows;
+  copy.columns -= columns;
+}
+
 inline void copy_words(const MatrixCopy& copy) {
   const size_t columns = copy.columns;
   const bool has_vector_rows = copy.target_column_stride == 1 && columns >= simd::kLanes;
@@ -115,7 +164,10 @@ inline void copy_words(const MatrixCopy& copy) {
   } else if (has_vector_rows && copy.source_row_stride == 1 && copy.rows >= simd::kLanes) {
     transpose_words(copy);
   } else {
-    copy_one_by_one<float>(copy);
+    MatrixCopy rest = copy;
+    if (copy.source_row_stride == 1 && copy.target_column_stride == 1)
+      start_narrow_transposition(rest);
+    copy_one_by_one<float>(rest);
   }
 }
 

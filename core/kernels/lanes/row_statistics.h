@@ -14,7 +14,9 @@ ISONNX_INLINE size_t rows_at_once(size_t length) { return length <= 512 ? kMaxRo
 
 template <class T, class Function>
 ISONNX_INLINE void map_row(const T* source, T* target, size_t length, const Function& function) {
-  for_vectors<T>(0, length, [&](size_t i, auto access) ISONNX_INLINE_LAMBDA {
+  size_t done = 0;
+  if constexpr (kInterleaves<T>) done = map_interleaved(source, target, length, function);
+  for_vectors<T>(done, length, [&](size_t i, auto access) ISONNX_INLINE_LAMBDA {
     access.store(target + i, function(access.load(source + i)));
   });
 }
@@ -71,8 +73,14 @@ void softmax(const SoftmaxProblem& problem, size_t first_row, size_t end_row) {
     ISONNX_KEEP_ROLLED
     for (size_t row = 0; row < rows; ++row) {
       const V factor = scalars[row];
-      map_row(output + row * length, output + row * length, length,
-              [&](V e) { return e * factor; });
+      T* values = output + row * length;
+      for_vector_groups<T>(length, [&](size_t at, auto access, auto group) ISONNX_INLINE_LAMBDA {
+        ISONNX_UNROLL
+        for (int j = 0; j < group.kValue; ++j) {
+          T* vector = values + at + j * kWidth<T>;
+          access.store(vector, access.load(vector) * factor);
+        }
+      });
     }
   }
 }
@@ -104,11 +112,16 @@ void normalize(const NormalizeProblem& problem, size_t first_row, size_t end_row
     for (size_t row = 0; row < rows; ++row, input += length, output += length) {
       const V mean = means[row];
       const V factor = factors[row];
-      for_vectors<T>(0, length, [&](size_t i, auto access) ISONNX_INLINE_LAMBDA {
-        V y = (access.load(input + i) - mean) * factor;
-        if (scale != nullptr) y = y * access.load(scale + i);
-        if (bias != nullptr) y = y + access.load(bias + i);
-        access.store(output + i, y);
+      for_vector_groups<T>(length, [&](size_t at, auto access, auto group) ISONNX_INLINE_LAMBDA {
+        V y[group.kValue];
+        const auto each = [&](const auto& body) ISONNX_INLINE_LAMBDA {
+          ISONNX_UNROLL
+          for (int j = 0; j < group.kValue; ++j) body(y[j], at + j * kWidth<T>);
+        };
+        each([&](V& x, size_t i) { x = (access.load(input + i) - mean) * factor; });
+        if (scale != nullptr) each([&](V& x, size_t i) { x = x * access.load(scale + i); });
+        if (bias != nullptr) each([&](V& x, size_t i) { x = x + access.load(bias + i); });
+        each([&](V& x, size_t i) { access.store(output + i, x); });
       });
       if (problem.means != nullptr) static_cast<T*>(problem.means)[first + row] = means[row];
       if (problem.inverse_deviations != nullptr) {

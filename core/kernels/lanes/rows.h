@@ -8,7 +8,7 @@
 
 #include "kernels/opcodes.h"
 
-#define ISONNX_UNROLL _Pragma("GCC unroll 8")
+#define ISONNX_UNROLL _Pragma("GCC unroll 16")
 #define ISONNX_KEEP_ROLLED _Pragma("GCC unroll 1")
 #define ISONNX_INLINE_LAMBDA __attribute__((always_inline))
 
@@ -83,6 +83,32 @@ ISONNX_INLINE void for_vectors(size_t first, size_t end, const Body& body) {
   if constexpr (kIsVectorized<T>) {
     if (i < end) body(i, Part{static_cast<int>(end - i)});
   }
+}
+
+// V8 keeps the order that it is given, so in WebAssembly interleaving would only add code.
+template <class T>
+#ifdef __wasm__
+inline constexpr bool kInterleaves = false;
+#else
+inline constexpr bool kInterleaves = kIsVectorized<T>;
+#endif
+
+// For functions that are long chains of dependent operations: takes several vectors at a time, for
+// the compiler to interleave. Returns how many elements it has mapped.
+template <class T, class Function>
+ISONNX_INLINE size_t map_interleaved(const T* source, T* target, size_t length,
+                                     const Function& function) {
+  constexpr size_t kVectors = 4;
+  size_t i = 0;
+  ISONNX_KEEP_ROLLED
+  for (; i + kVectors * kWidth<T> <= length; i += kVectors * kWidth<T>) {
+    Vector<T> values[kVectors];
+    ISONNX_UNROLL
+    for (size_t j = 0; j < kVectors; ++j) values[j] = function(load(source + i + j * kWidth<T>));
+    ISONNX_UNROLL
+    for (size_t j = 0; j < kVectors; ++j) store(target + i + j * kWidth<T>, values[j]);
+  }
+  return i;
 }
 
 template <int kCount>

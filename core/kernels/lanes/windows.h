@@ -51,7 +51,7 @@ void pool(const PoolProblem& problem, size_t first, size_t end) {
   size_t image_size = channels;
   for (int i = 2; i >= 0; --i) {
     pitches[i] = image_size;
-    box.strides[i] = image_size * static_cast<size_t>(axes[i]->dilation);
+    box.strides[i] = image_size * static_cast<size_t>(smaller(axes[i]->dilation, axes[i]->input));
     image_size *= static_cast<size_t>(axes[i]->input);
     position[i] = image % static_cast<size_t>(axes[i]->output);
     image /= static_cast<size_t>(axes[i]->output);

@@ -193,6 +193,11 @@ TEST(Normalization, ParametersMustFit) {
   expect_error("y = LayerNormalization (a, b)", {x, zeros({3})}, kShapeMismatch, "[3]");
 }
 
+TEST(Normalization, EmptyRowsTakeNoTime) {
+  const Tensor x = zeros({int64_t{1} << 40, 0});
+  expect("y = RMSNormalization (a, b)", {x, zeros({0})}, x);
+}
+
 TEST(Normalization, LayerScaleMayBroadcast) {
   expect("y = LayerNormalization <epsilon = 0.0> (a, b)",
          {tensor<float>({2, 2}, {1, 3, 8, 4}), tensor<float>({2, 1}, {2, 3})},

@@ -8,6 +8,7 @@
 #include "kernels/opcodes.h"
 #include "kernels/program_builder.h"
 #include "lanes/sweep.h"
+#include "ops/elementwise/expression.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx::testing {
@@ -25,6 +26,20 @@ Opcode draw_opcode(Draws& draws, bool is_real) {
                      kSelect, kAbs, kPow});
 }
 
+// Chains that the machine runs as phrases, which random programs would seldom spell.
+Expression common_chain(Draws& draws, Expression x, Expression a, Expression b) {
+  const auto clamp = [](Expression y, double high) { return y.apply(kMax, 0.0).apply(kMin, high); };
+  switch (draws.below(7)) {
+    case 0: return (x - a) * b + a;
+    case 1: return (x + a).apply(kMax, 0.0);
+    case 2: return clamp(x + draws.pick({3.0, -1.0, -0.0}), 6) * x / 6.0;
+    case 3: return clamp(x * 0.2 + 0.5, 1) * x;
+    case 4: return clamp(x * -0.5 + 0.5, 1);
+    case 5: return clamp(x * a + b, 6);
+    default: return (x / 0.3).apply(kRound) - 2.0;
+  }
+}
+
 Program draw_program(Draws& draws, ElementType type, size_t inputs) {
   for (;;) {
     ProgramBuilder builder(type);
@@ -38,6 +53,11 @@ Program draw_program(Draws& draws, ElementType type, size_t inputs) {
       return builder.constant(draws.one_in(2) ? draws.pick({0.0, 2.0, 0.25, 6.0}) : draws.real(3));
     };
     for (int64_t left = draws.below(9); left > 0; --left) {
+      if (is_float(type) && draws.one_in(5)) {
+        const Expression operands[] = {
+            {builder, terms.back()}, {builder, operand()}, {builder, terms[0]}};
+        terms.push_back(common_chain(draws, operands[0], operands[1], operands[2]).term());
+      }
       const Opcode opcode = draw_opcode(draws, is_float(type));
       const ProgramBuilder::Term arguments[] = {operand(), operand(), operand()};
       terms.push_back(builder.apply(opcode, arguments[0], arguments[arity_of(opcode) > 1 ? 1 : 0],
@@ -237,6 +257,22 @@ void check_copy(Draws& draws) {
     y = Tensor(y.type(), room);
     kernels.copy({source.type(), shape, source.part(start, {}).data(), from, y.data(), to});
   });
+}
+
+TEST(Moves, TransposesOfShortRows) {
+  Draws draws(1);
+  for (int64_t width = 2; width <= 17; ++width) {
+    for (const Shape& shape : {Shape{width, 71}, Shape{71, width}}) {
+      const Tensor x = draws.numbers<int32_t>(shape, 0);
+      Tensor expected(x.type(), {shape[1], shape[0]});
+      for (int64_t i = 0; i < x.size(); ++i) {
+        move_element(x, offset_at(i, expected.shape(), {1, shape[1]}), expected, i);
+      }
+      expect_everywhere(expected, [&](Kernels& kernels, Tensor& y) {
+        transpose_into(kernels, x, Axes{1, 0}, y);
+      });
+    }
+  }
 }
 
 TEST(Moves, StridedCopies) { sweep(300, check_copy); }
