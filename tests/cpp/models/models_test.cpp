@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <utility>
 
 #include "base/fail.h"
@@ -169,7 +170,22 @@ TEST(Suites, ArePrepared) {
   EXPECT_EQ(list_cases("light").size(), 9U);
   EXPECT_GE(list_cases("reported").size(), 57U);
   EXPECT_GE(list_cases("real").size(), 6U);
-  EXPECT_FALSE(list_cases("exports").empty());
+  for (const char* suite : {"exports", "related", "differential"}) {
+    EXPECT_FALSE(list_cases(suite).empty()) << suite;
+  }
+}
+
+TEST(Suites, NoticeWrongValues) {
+  const auto compare = [](float actual, float expected, const Tolerance& tolerance) {
+    return difference({{"y", Tensor::copy_of<float>({2}, {100, actual})}},
+                      {{"y", Tensor::copy_of<float>({2}, {100, expected})}}, tolerance);
+  };
+  constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
+  EXPECT_EQ(compare(-kNaN, kNaN, {.ulps = 0}), "");
+  EXPECT_EQ(compare(0, -0.0F, {.ulps = 4}), "y[1] is 0, expected -0 (1 of 2 differ)");
+  EXPECT_EQ(compare(kNaN, 2, {.atol = 9}), "y[1] is nan, expected 2 (1 of 2 differ)");
+  EXPECT_EQ(compare(0.5F, 0, {.peak_rtol = 0.01}), "");
+  EXPECT_EQ(compare(2, 0, {.peak_rtol = 0.01}), "y[1] is 2, expected 0 (1 of 2 differ)");
 }
 
 }  // namespace
