@@ -159,18 +159,21 @@ void CpuKernels::integer_gemm(const IntegerGemmProblem& problem) {
 
 void CpuKernels::block_gemm(const BlockGemmProblem& problem) {
   const EpilogueRunner epilogue(lanes_, problem.epilogue);
-  if (!problem.quantizes_a) return DequantizingProduct(dot_, problem).run(threads_, epilogue);
+  if (!problem.quantizes_a && (problem.rows > 1 || problem.depth % 16 != 0)) {
+    return DequantizingProduct(dot_, problem).run(threads_, epilogue);
+  }
+  const auto multiply = problem.quantizes_a ? dot_.multiply_blocks : dot_.multiply_row_by_blocks;
   const Sizes sizes{1, problem.rows, problem.columns, round_up(problem.depth, problem.block)};
   for_parts(dot_, threads_, sizes, [&](const Part& part) {
     float* c = problem.output + part.row * problem.columns + part.column;
-    dot_.multiply_blocks({.rows = part.rows,
-                          .depth = static_cast<ptrdiff_t>(problem.depth),
-                          .a = problem.a + part.row * problem.depth,
-                          .b = weights_from(problem, part.column, part.columns),
-                          .prepared = part.prepared,
-                          .bias = problem.bias == nullptr ? nullptr : problem.bias + part.column,
-                          .c = c,
-                          .c_row_stride = static_cast<ptrdiff_t>(problem.columns)});
+    multiply({.rows = part.rows,
+              .depth = static_cast<ptrdiff_t>(problem.depth),
+              .a = problem.a + part.row * problem.depth,
+              .b = weights_from(problem, part.column, part.columns),
+              .prepared = part.prepared,
+              .bias = problem.bias == nullptr ? nullptr : problem.bias + part.column,
+              .c = c,
+              .c_row_stride = static_cast<ptrdiff_t>(problem.columns)});
     if (!epilogue) return;
     epilogue.apply(c, problem.columns, part.row, part.rows, part.column, part.columns);
   });

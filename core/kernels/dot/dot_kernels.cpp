@@ -24,6 +24,7 @@ constexpr DotKernels kKernels{.lanes = simd::kLanes,
                               .pack_bytes = dot::pack_bytes,
                               .multiply_integers = dot::multiply_integers,
                               .dequantize = dot::dequantize,
+                              .multiply_row_by_blocks = dot::multiply_row_by_blocks<kFused>,
                               .multiply_blocks = dot::multiply_blocks<kFused>};
 
 }  // namespace

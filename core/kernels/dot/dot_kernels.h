@@ -120,7 +120,6 @@ struct BlockWeights {
   const uint8_t* zero_points;
 };
 
-// The product with quantized activations.
 struct BlockProduct {
   int rows;
   ptrdiff_t depth;
@@ -144,6 +143,9 @@ struct DotKernels {
   void (*multiply_integers)(const IntegerProduct& product);
   // Rows from `first` on, as panels of panel_width. Both counts are multiples of 16.
   void (*dequantize)(const BlockWeights& weights, ptrdiff_t first, int rows, float* panels);
+  // For one row, of a depth that is a multiple of 16.
+  void (*multiply_row_by_blocks)(const BlockProduct& product);
+  // Quantizes the rows.
   void (*multiply_blocks)(const BlockProduct& product);
 };
 

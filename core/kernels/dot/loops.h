@@ -78,14 +78,16 @@ ISONNX_INLINE Floats last_addend(const float* bias, ptrdiff_t column, int count)
   return bias == nullptr ? Floats(0.0f) : load_up_to(bias + column, count) + 0.0f;
 }
 
-// Hides a pointer's history from LLVM, which otherwise computes each address in a WebAssembly loop
-// by an addition instead of using the loads' constant offsets.
-template <class Element>
-ISONNX_INLINE Element* opaque(Element* pointer) {
+// Hides what the WebAssembly compilers know of a value, where they would make slower code from it.
+// They compute a loop's addresses by additions instead of using the loads' constant offsets, take
+// the slow unsigned conversion for integers that cannot be negative, and inline any function that
+// has one caller, until its loops are short of registers.
+template <class Value>
+ISONNX_INLINE Value opaque(Value value) {
 #ifdef __wasm__
-  asm("" : "+r"(pointer));
+  asm("" : "+r"(value));
 #endif
-  return pointer;
+  return value;
 }
 
 template <bool kFused>
@@ -100,6 +102,8 @@ void depthwise_pixel(const DepthwisePixel& pixel);
 void pack_bytes(const ByteMatrix& b, ptrdiff_t depth, int columns, uint32_t* words);
 void multiply_integers(const IntegerProduct& product);
 void dequantize(const BlockWeights& weights, ptrdiff_t first, int rows, float* panels);
+template <bool kFused>
+void multiply_row_by_blocks(const BlockProduct& product);
 template <bool kFused>
 void multiply_blocks(const BlockProduct& product);
 

@@ -1,3 +1,4 @@
+// Products with block-quantized weights, for which the activations are quantized too.
 #include "kernels/dot/word_dot.h"
 
 namespace isonnx {
@@ -6,41 +7,6 @@ namespace dot {
 namespace {
 
 constexpr int kRun = 16;  // Every block is a multiple of this long.
-
-ISONNX_INLINE Ints load_zero_points(const BlockWeights& weights, ptrdiff_t place) {
-  if (weights.zero_points == nullptr) return 1 << (weights.bits - 1);
-  return simd::load_ints(weights.zero_points + place);
-}
-
-ISONNX_INLINE ptrdiff_t words_of(const BlockWeights& weights) {
-  return weights.blocks * (weights.block / kRun) * (weights.bits / 2);
-}
-
-// One vector of columns.
-template <int kBits>
-void dequantize_columns(const BlockWeights& weights, int column, ptrdiff_t first, ptrdiff_t end,
-                        float* target) {
-  constexpr int kCodes = 32 / kBits;
-  const uint32_t* codes =
-      weights.codes + place_in_panels(column, words_of(weights)) + first / kCodes * kWordColumns;
-  const Words mask = hidden(splat_word((1u << kBits) - 1));
-  for (ptrdiff_t block = first / weights.block; first < end; ++block) {
-    const ptrdiff_t place = place_in_panels(column, weights.blocks) + block * kWordColumns;
-    const Floats scale = simd::load(weights.scales + place);
-    const Floats zero_point = simd::to_floats(load_zero_points(weights, place));
-    const ptrdiff_t stop = lesser(end, (block + 1) * weights.block);
-#pragma GCC unroll 1
-    for (; first < stop; first += kCodes, codes += kWordColumns) {
-      const Words word = load_words(codes);
-      ISONNX_UNROLL
-      for (int i = 0; i < kCodes; ++i) {
-        const Floats code = simd::to_floats(as_ints((word >> (i * kBits)) & mask));
-        simd::store(target + i * kPanelWidth, (code - zero_point) * scale);
-      }
-      target = opaque(target + kCodes * kPanelWidth);
-    }
-  }
-}
 
 // A prepared row holds, for each block, its step, minus the sum of its integers, and the integers.
 template <class Dot, int kBits>
@@ -60,7 +26,7 @@ class Work {
   }
 
   template <int kRows, int kVectors>
-  [[gnu::noinline]] void run(int row, int column) const {
+  ISONNX_INLINE void run(int row, int column) const {
     const BlockWeights& b = product_.b;
     const uint32_t* a = product_.prepared.memory + row * stride_;
     WordTile<Dot, kBits, kRows, kVectors> tile(a + 2 * b.blocks, stride_, b.codes, words_of(b),
@@ -72,18 +38,27 @@ class Work {
     }
     Floats chains[kRows][kVectors] = {};
     for (ptrdiff_t place = 0; place < b.blocks * kWordColumns; place += kWordColumns, a += 2) {
+      // Only the sums of one run need registers.
+      Words totals[kRows][kVectors];
+      Words(*const earlier)[kVectors] = opaque(totals);
       ISONNX_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         const Words zero_points = as_words(load_zero_points(b, places[v] + place));
         ISONNX_UNROLL
-        for (int i = 0; i < kRows; ++i) tile.sums[i][v] = zero_points * a[i * stride_ + 1];
+        for (int i = 0; i < kRows; ++i) earlier[i][v] = zero_points * a[i * stride_ + 1];
       }
-      tile.add_words(b.block / kCodes);
+      for (ptrdiff_t left = b.block; left > 0; left -= kLongestRun) {
+        tile.sum_words(lesser(left, kLongestRun) / kCodes);
+        ISONNX_UNROLL
+        for (int i = 0; i < kRows * kVectors; ++i) {
+          earlier[i / kVectors][i % kVectors] += Dot::total(tile.sums[i / kVectors][i % kVectors]);
+        }
+      }
       ISONNX_UNROLL
       for (int i = 0; i < kRows * kVectors; ++i) {
         const Floats step = simd::bit_cast<float>(a[i / kVectors * stride_]);
         const Floats scale = step * simd::load(b.scales + places[i % kVectors] + place);
-        const Floats sum = simd::to_floats(as_ints(tile.sums[i / kVectors][i % kVectors]));
+        const Floats sum = simd::to_floats(as_ints(earlier[i / kVectors][i % kVectors]));
         Floats& chain = opaque(chains[i / kVectors])[i % kVectors];
         chain = is_fused_ ? add_product<true>(chain, sum, scale)
                           : add_product<false>(chain, sum, scale);
@@ -101,6 +76,7 @@ class Work {
  private:
   static constexpr int kCodes = 32 / kBits;
   static constexpr int kSteps = kCodes / Dot::kGroup;
+  static constexpr ptrdiff_t kLongestRun = 32;  // What SmallCodeDot's sums hold.
 
   static Floats load_or_zeros(const float* a, ptrdiff_t k, ptrdiff_t end) {
     return k < end ? load_up_to(a + k, static_cast<int>(lesser<ptrdiff_t>(end - k, kLanes))) : 0.0f;
@@ -160,17 +136,6 @@ void multiply_with_best_dot(const BlockProduct& product, bool is_fused) {
 }
 
 }  // namespace
-
-void dequantize(const BlockWeights& weights, ptrdiff_t first, int rows, float* panels) {
-  auto* dequantize_vector = weights.bits == 2   ? dequantize_columns<2>
-                            : weights.bits == 4 ? dequantize_columns<4>
-                                                : dequantize_columns<8>;
-  for (int column = 0; column < weights.columns; column += kLanes) {
-    const int in_panel = column % kPanelWidth;
-    dequantize_vector(weights, column, first, first + rows,
-                      panels + (column - in_panel) * rows + in_panel);
-  }
-}
 
 template <bool kFused>
 void multiply_blocks(const BlockProduct& product) {

@@ -49,7 +49,7 @@ class Work {
   }
 
   template <int kRows, int kVectors>
-  [[gnu::noinline]] void run(int row, int column) const {
+  ISONNX_INLINE void run(int row, int column) const {
     const auto tile = dot_of<kRows, kVectors>(row, column);
     Words sums[kRows][kVectors];
     ISONNX_UNROLL
@@ -102,9 +102,7 @@ class Work {
   ISONNX_INLINE auto dot_of(int row, int column) const {
     WordTile<Dot, 8, kRows, kVectors> tile(row_at(row), stride_, product_.b_words, words_, column,
                                            product_.columns);
-    ISONNX_UNROLL
-    for (int i = 0; i < kRows * kVectors; ++i) tile.sums[i / kVectors][i % kVectors] = Words{};
-    tile.add_words(words_);
+    tile.sum_words(words_);
     return tile;
   }
 

@@ -53,23 +53,34 @@ struct PairDot {
            (codes >> 16) * static_cast<int16_t>(x >> 16);
 #endif
   }
+
+  static ISONNX_INLINE Words total(Words sum) { return sum; }
 };
 
 #if defined(ISONNX_ISA_AVX512) || defined(ISONNX_ISA_AVX2) || defined(ISONNX_ISA_WASM_RELAXED)
-// Four products of bytes. Only for codes below 128, since larger ones saturate.
+// Four products of bytes, added up in two halves of 16 bits. Those hold 32 links of 4-bit codes.
 struct SmallCodeDot {
   static constexpr int kGroup = 4;
   using Activation = int8_t;
+  using Halves [[gnu::vector_size(sizeof(Words))]] = uint16_t;
 
   static ISONNX_INLINE Words add(Words sum, Words codes, Words x) {
 #if defined(ISONNX_ISA_AVX512)
-    const auto pairs = Words(_mm512_maddubs_epi16(__m512i(codes), __m512i(x)));
+    const auto pairs = Halves(_mm512_maddubs_epi16(__m512i(codes), __m512i(x)));
 #elif defined(ISONNX_ISA_AVX2)
-    const auto pairs = Words(_mm256_maddubs_epi16(__m256i(codes), __m256i(x)));
+    const auto pairs = Halves(_mm256_maddubs_epi16(__m256i(codes), __m256i(x)));
 #else
-    const auto pairs = Words(wasm_i16x8_relaxed_dot_i8x16_i7x16(v128_t(x), v128_t(codes)));
+    const auto pairs = Halves(wasm_i16x8_relaxed_dot_i8x16_i7x16(v128_t(x), v128_t(codes)));
 #endif
-    return PairDot::add(sum, pairs, splat_word(0x10001));
+    return Words(Halves(sum) + pairs);
+  }
+
+  static ISONNX_INLINE Words total(Words sum) {
+#ifdef __wasm__
+    return Words(wasm_i32x4_extadd_pairwise_i16x8(v128_t(sum)));
+#else
+    return PairDot::add(Words{}, sum, splat_word(0x10001));
+#endif
   }
 };
 #else
@@ -78,7 +89,7 @@ using SmallCodeDot = PairDot;
 
 #if defined(ISONNX_ISA_AVX512) || defined(ISONNX_ISA_AVX2)
 // VNNI. The rest of this instruction set runs without it, so the compiler must not know of it.
-struct ByteDot {
+struct ByteDot : PairDot {
   static constexpr int kGroup = 4;
   using Activation = int8_t;
 
@@ -112,6 +123,15 @@ ISONNX_INLINE ptrdiff_t place_in_panels(int column, ptrdiff_t rows) {
   return column / kWordColumns * rows * kWordColumns + column % kWordColumns;
 }
 
+ISONNX_INLINE Ints load_zero_points(const BlockWeights& weights, ptrdiff_t place) {
+  if (weights.zero_points == nullptr) return 1 << (weights.bits - 1);
+  return simd::load_ints(weights.zero_points + place);
+}
+
+ISONNX_INLINE ptrdiff_t words_of(const BlockWeights& weights) {
+  return weights.blocks * (weights.block / 16) * (weights.bits / 2);
+}
+
 // Walks down the codes of kVectors vectors of columns, and the activations of kRows rows.
 template <class Dot, int kBits, int kRows, int kVectors>
 class WordTile {
@@ -131,34 +151,51 @@ class WordTile {
     ahead_ = words * kWordColumns * kPanels;
   }
 
-  ISONNX_INLINE void add_words(ptrdiff_t count) {
-    constexpr uint32_t kMask = ((1u << kBits) - 1) * (Dot::kGroup == 2 ? 0x10001u : 0x1010101u);
-    const Words mask = kMask == ~0u ? splat_word(kMask) : hidden(splat_word(kMask));
-#pragma GCC unroll 1
-    for (; count > 0; --count) {
+  // Sets the sums to those of the next words.
+  ISONNX_INLINE void sum_words(ptrdiff_t count) {
+    ISONNX_UNROLL
+    for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = Words{};
+    // As in the float32 tiles, an exit after each step keeps WebAssembly's steps apart.
+    ptrdiff_t left = opaque(count * kSteps);
+    while (left > 0) {
       ISONNX_UNROLL
       for (int step = 0; step < kSteps; ++step) {
-        Words codes[kVectors];
-        ISONNX_UNROLL
-        for (int v = 0; v < kVectors; ++v) {
-          const uint32_t* source = b_[v * kLanes / kWordColumns] + v * kLanes % kWordColumns;
-          codes[v] = (load_words(source) >> (step * kBits)) & mask;
-        }
-        ISONNX_UNROLL
-        for (int i = 0; i < kRows; ++i) {
-          const Words x = splat_word(a_[i][step]);
-          ISONNX_UNROLL
-          for (int v = 0; v < kVectors; ++v) sums[i][v] = Dot::add(sums[i][v], codes[v], x);
-        }
+        add_step(step);
+        if (step + 1 < kSteps && kRows > 1 && left == step + 1) [[unlikely]]
+          return;
       }
       advance();
+      left -= kSteps;
     }
   }
 
   Words sums[kRows][kVectors];
 
  private:
+  static constexpr uint32_t kMask =
+      ((1u << kBits) - 1) * (Dot::kGroup == 2 ? 0x10001u : 0x1010101u);
   static constexpr int kPanels = (kVectors * kLanes + kWordColumns - 1) / kWordColumns;
+
+  ISONNX_INLINE void add_step(int step) {
+    Words codes[kVectors];
+    ISONNX_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+      const Words x = splat_word(a_[i][step]);
+      ISONNX_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        if (i == 0) {
+          const uint32_t* source = b_[v * kLanes / kWordColumns] + v * kLanes % kWordColumns;
+          codes[v] = load_words(source) >> (step * kBits);
+          if constexpr (kMask != ~0u) codes[v] &= mask_;
+        }
+        sums[i][v] = Dot::add(sums[i][v], codes[v], x);
+#if defined(ISONNX_ISA_AVX2) || defined(ISONNX_ISA_AVX512)
+        // GCC would regroup the additions, and run out of registers.
+        asm volatile("" : "+v"(sums[i][v]));
+#endif
+      }
+    }
+  }
 
   ISONNX_INLINE void advance() {
     ISONNX_UNROLL
@@ -175,18 +212,24 @@ class WordTile {
   const uint32_t* a_[kRows];
   const uint32_t* b_[kPanels];
   ptrdiff_t ahead_;
+  Words mask_ = hidden(splat_word(kMask));
 };
 
-// Calls work.template run<rows, vectors>(row, column) for the tiles of one strip.
+template <class Work, int kRows, int kVectors>
+[[gnu::noinline]] void run_tile(const Work& work, int row, int column) {
+  work.template run<kRows, kVectors>(row, column);
+}
+
 template <class Work>
 ISONNX_INLINE void cover_strip(const Work& work, int rows, int column, int columns) {
   const int tiled_rows = rows - rows % kWordRows;
   for (int first = column; first < lesser(column + kStripWidth, columns); first += kPanelWidth) {
     for (int row = 0; row < tiled_rows; row += kWordRows) {
-      work.template run<kWordRows, kPanelVectors>(row, first);
+      opaque(run_tile<Work, kWordRows, kPanelVectors>)(work, row, first);
     }
   }
-  for (int row = tiled_rows; row < rows; ++row) work.template run<1, kStripVectors>(row, column);
+  for (int row = tiled_rows; row < rows; ++row)
+    opaque(run_tile<Work, 1, kStripVectors>)(work, row, column);
 }
 
 }  // namespace dot

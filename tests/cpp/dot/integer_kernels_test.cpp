@@ -133,6 +133,10 @@ TEST(BlockGemm, MatchesPlainChains) {
                              .block = draws.among({16, 32, 128}),
                              .bits = static_cast<int>(draws.among({2, 4, 8})),
                              .quantizes_a = seed % 2 == 1};
+    if (seed % 6 == 2) {
+      problem.rows = 1;
+      problem.depth = round_up(problem.depth, 16);
+    }
     const int64_t count =
         round_up(problem.columns, kWordPanel) * divide_up(problem.depth, problem.block);
     const std::vector<float> a = draws.floats(problem.rows * problem.depth);

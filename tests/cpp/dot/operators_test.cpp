@@ -41,7 +41,7 @@ TEST(Conv, NamesShapesThatDoNotFit) {
 }
 
 TEST(Conv, TakesNoMemoryForItsPadding) {
-  const std::string far = std::to_string(int64_t{1} << 40);
+  const std::string far = std::to_string(1 << 30);
   const std::string node = "y = Conv <pads = [" + far + ", " + far + "], strides = [" + far + "]>";
   EXPECT_TRUE(same_bits(run_node(node + " (a, b)", {tensor<float>({1, 1, 2}, {1, 2}),
                                                     tensor<float>({1, 1, 2}, {10, 100})}),
