@@ -169,6 +169,7 @@ def outputs_as(draw: Draw, operator: str, inputs: list[Value], **attributes: obj
     """What a node like the drawn one gives. It serves to judge what the oracles lack."""
     twin = copy.copy(draw)
     twin.op, twin.inputs, twin.attributes = operator, inputs, draw.attributes | attributes
+    twin.expected = None
     verdict = best_verdict(twin, infer_outputs(twin))
     if not verdict:
         raise Unjudged

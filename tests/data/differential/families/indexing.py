@@ -1,4 +1,5 @@
 import numpy as np
+from differential import contract
 from differential.draw import Draw, draws
 from differential.values import Specials, is_float
 
@@ -18,12 +19,15 @@ def _data_and_axis(d: Draw) -> tuple[list[int], int]:
     return shape, axis
 
 
-def _draw_reduction(d: Draw) -> None:
+def _draw_reduction(d: Draw, places: tuple[np.ndarray, ...]) -> None:
     dtype = d.type("T")
     if dtype.kind not in "Obc":
         d.maybe(reduction=d.pick("none", "add", "mul", *["max", "min"] * (d.version >= 18)))
     if d.get("reduction", "none") != "none" and is_float(dtype):
         d.amend(exact=False, specials=Specials.NONFINITE, widens=False)
+    if pick := {"max": np.maximum, "min": np.minimum}.get(d.get("reduction")):
+        d.expected = [contract.wide(d.inputs[0]).copy()]  # onnxruntime drops NaN.
+        pick.at(d.expected[0], places, contract.wide(d.inputs[2]))
 
 
 @draws("Gather", **COPIES)
@@ -40,7 +44,9 @@ def elements(d: Draw) -> None:
     d.given(_indices(d, sizes, shape[axis]))
     if d.op != "GatherElements":
         d.input(sizes)
-        _draw_reduction(d)
+        places = list(np.indices(sizes))
+        places[axis] = d.inputs[1]
+        _draw_reduction(d, tuple(places))
 
 
 @draws("GatherND ScatterND", **COPIES)
@@ -56,7 +62,7 @@ def tuples(d: Draw) -> None:
     d.given(np.stack([_indices(d, leading, size) for size in shape[batch:end]], axis=-1))
     if d.op == "ScatterND":
         d.input(leading + shape[end:])
-        _draw_reduction(d)
+        _draw_reduction(d, tuple(np.moveaxis(d.inputs[1], -1, 0)))
 
 
 @draws("TensorScatter", **COPIES)

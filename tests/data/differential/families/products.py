@@ -121,6 +121,13 @@ def attention(d: Draw) -> None:
         d.inputs += [None, None]
         d.input([batch], (min(queries, keys), keys))
     d.outputs = [True, past is not None, past is not None, d.chance(0.4)]
+    # The reference gives NaN for a causal boolean mask, and caps the product that mode 0 asks for.
+    inputs = list(d.inputs)
+    if mask is not None and mask.dtype == np.bool:
+        inputs[3] = np.where(mask, 0, -np.inf).astype(d.type("T1"))
+    d.expected = outputs_as(d, d.op, inputs)
+    if d.outputs[3] and d.get("qk_matmul_output_mode") == 0:
+        d.expected[-1] = outputs_as(d, d.op, inputs, softcap=0.0)[-1]
 
 
 @draws("FlexAttention", defines_nonfinite=False)

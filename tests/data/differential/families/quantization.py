@@ -57,12 +57,16 @@ def quantize(d: Draw) -> None:
     d.maybe(saturate=d.flag())
     if d.chance(0.7):
         _zero_points(d, shape)
-        if is_float(d.inputs[2].dtype):  # The reference leaves out the addition, which clears -0.
-            steps = x.astype(np.float32) / _spread(d, d.inputs[1], x)
-            steps = steps.astype(x.dtype).astype(np.float32) + 0
-            d.expected = [cast_to(steps, type_number(d.inputs[2].dtype), d.get("saturate"))]
     else:
         d.maybe(output_dtype=type_number(d.type()))
+    has_zero_point = len(d.inputs) == 3
+    target = d.type(d.schema.inputs[2].type_str)
+    if is_float(target) and (has_zero_point or d.get("output_dtype")):
+        # A zero point clears -0. The reference never adds it for float8, and always for float4.
+        steps = x.astype(np.float32) / _spread(d, d.inputs[1], x)
+        steps = steps.astype(x.dtype).astype(np.float32) if is_float(x.dtype) else steps
+        steps = steps + 0 if has_zero_point else steps
+        d.expected = [cast_to(steps, type_number(target), d.get("saturate"))]
 
 
 @draws("DequantizeLinear", **EXACT)

@@ -2,13 +2,12 @@
 
 import ml_dtypes
 import numpy as np
-from oracles import run_onnxruntime
-
 from differential.draw import Draw, draws
 from differential.families.products import matmul_shapes
 from differential.families.windows import draw_channels, draw_window
 from differential.models import build_model
 from differential.values import Specials
+from oracles import run_onnxruntime
 
 VENDOR = {"judge": "onnxruntime", "infers": "schema", "specials": Specials.NONE}
 BYTES = (-128, 255)
@@ -182,6 +181,9 @@ def qlinear_activation(d: Draw) -> None:
     if d.op == "QLinearSoftmax":  # onnxruntime takes the parameters that its quantizer gives.
         lowest = np.iinfo(d.type("T")).min
         d.inputs += [np.array(1 / 256, FLOAT), np.array(lowest, d.type("T"))]
+        axis = d.get("axis")
+        if np.prod(shape[axis:] if d.get("opset") < 13 else shape[axis]) == 1:
+            d.expected = [np.full(shape, lowest + 255)]  # onnxruntime wraps a probability of 1.
     else:
         _parameters(d, d.type("T"), (0.004, 0.1))
 

@@ -29,6 +29,18 @@ def _resize_modes(d: Draw) -> None:
     d.maybe(coordinate_transformation_mode=d.pick(*TRANSFORMS, *extra))
 
 
+def _judge_unchanged_shape(d: Draw, x: np.ndarray, scales: list[float]) -> None:
+    """Where the scales are too small to add a pixel, onnxruntime copies instead of sampling."""
+    if (np.multiply(x.shape, scales).astype(int) != x.shape).any():
+        return
+    for axis, (size, scale) in enumerate(zip(x.shape, scales, strict=True)):
+        shares, places = np.modf(np.arange(size) / scale)
+        low, high = (x.take(places.astype(int) + step, axis, mode="clip") for step in (0, 1))
+        shares = shares.reshape(-1, *[1] * (x.ndim - 1 - axis))
+        x = low if d.get("mode") == "nearest" else low * (1 - shares) + high * shares
+    d.expected = [x]
+
+
 def _resize(d: Draw) -> None:
     _resize_modes(d)
     x = _image(d, d.pick(1, 2, 2, 3))
@@ -39,6 +51,7 @@ def _resize(d: Draw) -> None:
     if d.version < 11:
         d.amend(judge="onnxruntime")  # The reference lacks these versions.
         d.operand("scales", scales)
+        _judge_unchanged_shape(d, x, scales)
         return
     if d.get("coordinate_transformation_mode") == "tf_crop_and_resize":
         d.maybe(extrapolation_value=7.0)
@@ -58,7 +71,7 @@ def _resize(d: Draw) -> None:
 def _judge_parts_apart(d: Draw) -> None:
     """The oracles drop imaginary parts."""
     x, *others = d.inputs
-    if x.dtype.kind == "c":
+    if x.dtype.kind == "c" and d.expected is None:
         real, imaginary = (outputs_as(d, d.op, [part, *others])[0] for part in (x.real, x.imag))
         d.expected = [real + 1j * imaginary]
 
