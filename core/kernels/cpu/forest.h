@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <type_traits>
 #include <vector>
@@ -22,11 +23,11 @@ struct Forest {
   using Key = std::conditional_t<sizeof(Real) == 4, uint32_t, uint64_t>;
   static constexpr Key kNanKey = ~Key{0};
 
-  static constexpr Key key_of(Real value) {
+  static Key key_of(Real value) {
     constexpr Key kSign = ~(kNanKey >> 1);
     const auto bits = std::bit_cast<Key>(value + Real{0});
     const Key key = bits ^ ((Key{0} - (bits >> (8 * sizeof(Key) - 1))) | kSign);
-    return value != value ? kNanKey : key;
+    return std::isnan(value) ? kNanKey : key;
   }
 
   // Leads to node `next` if key - low <= width, and otherwise to the one after that. A leaf has
