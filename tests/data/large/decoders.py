@@ -29,7 +29,7 @@ def _inputs(model: onnx.ModelProto, tokens: list[int], past: int) -> list[np.nda
 
     def cache(info: onnx.ValueInfoProto) -> np.ndarray:
         _, heads, _, width = (dim.dim_value for dim in info.type.tensor_type.shape.dim)
-        return rng.integers(-256, 256, (1, heads, past, width or 64)).astype(np.float32) / 256
+        return rng.integers(-256, 256, (1, heads, past, width)).astype(np.float32) / 256
 
     return [known[info.name] if info.name in known else cache(info) for info in input_infos(model)]
 
