@@ -36,6 +36,8 @@ def _read_value(path: Path, declared: onnx.TypeProto) -> object:
 def _ones(declared: onnx.TypeProto) -> np.ndarray:
     # The random graphs call a free dimension of size 3 "n3".
     tensor = declared.tensor_type
+    if not tensor.HasField("shape"):
+        raise ValueError("the model does not tell this input's shape")
     shape = [int(size.dim_param[1:] or size.dim_value) for size in tensor.shape.dim]
     return np.ones(shape, helper.tensor_dtype_to_np_dtype(tensor.elem_type))
 
@@ -87,10 +89,12 @@ def main() -> int:
     passed: Counter[str] = Counter()
     for original, saved, data in _pairs(Path(sys.argv[1])):
         for name, judge in (("onnx.checker", _check), ("onnxruntime", _run)):
+            if _problem(judge, original, data) is not None:
+                continue
             problem = _problem(judge, saved, data)
             if problem is None:
                 passed[name] += 1
-            elif _problem(judge, original, data) is None:
+            else:
                 failures.append(f"{name} refuses {saved}: {problem}")
     print(f"Saved models that pass: {dict(passed)}", *failures, sep="\n")
     return 1 if failures else 0

@@ -99,7 +99,8 @@ Tolerance read_tolerance(const std::string& path) {
 std::vector<std::string> folders_with(const std::string& folder, const char* file) {
   std::vector<std::string> names;
   if (!fs::exists(folder)) return names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+  // Emscripten does not list a folder through a symbolic link.
+  for (const fs::directory_entry& entry : fs::directory_iterator(fs::canonical(folder))) {
     if (fs::exists(entry.path() / file)) names.push_back(entry.path().filename());
   }
   std::ranges::sort(names);
