@@ -29,6 +29,9 @@ if(ISONNX_CUDA)
 endif()
 
 include(tools/cmake/tests.cmake)
+if(NOT EMSCRIPTEN)
+  add_subdirectory(tests/fuzz)
+endif()
 
 if(ISONNX_CUDA)
   add_subdirectory(tests/cuda)

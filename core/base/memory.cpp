@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 
@@ -9,9 +10,10 @@
 namespace isonnx {
 
 std::shared_ptr<void> allocate_bytes(size_t bytes) {
-  const size_t padded = (bytes / kAlignment + 1) * kAlignment;
-  void* memory = padded > bytes ? std::aligned_alloc(kAlignment, padded) : nullptr;
-  if (memory == nullptr) fail(ErrorCode::kOutOfMemory, "cannot allocate ", bytes, " bytes");
+  void* memory = nullptr;
+  if (posix_memalign(&memory, kAlignment, std::max<size_t>(bytes, 1)) != 0) {
+    fail(ErrorCode::kOutOfMemory, "cannot allocate ", bytes, " bytes");
+  }
   return {memory, std::free};
 }
 

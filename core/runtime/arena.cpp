@@ -20,10 +20,11 @@ constexpr int kModestRunsToShrink = 32;
 struct Arena::Release {
   Arena* arena;
   Range range;
+  size_t bytes;
   std::shared_ptr<void> own_memory;
 
   void operator()(void* block) const {
-    if (arena->poison_) std::memset(block, kPoison, range.bytes);
+    if (arena->poison_) std::memset(block, kPoison, bytes);
     arena->give_back(range);
   }
 };
@@ -92,14 +93,14 @@ std::shared_ptr<void> Arena::allocate(size_t bytes) {
   // Each block leaves at most one gap, so a release never has to allocate.
   if (gaps_.capacity() <= blocks_) gaps_.reserve(2 * blocks_ + 16);
   // The padding also keeps blocks of 4 KB multiples from competing for the same cache sets.
-  Release release{this, take((uint64_t{bytes} / kAlignment + 1) * kAlignment), nullptr};
+  Release release{this, take((uint64_t{bytes} / kAlignment + 1) * kAlignment), bytes, nullptr};
   const auto [offset, size] = release.range;
   void* block = nullptr;
   if (offset + size <= capacity_) {
     block = static_cast<char*>(memory_.get()) + offset;
   } else {
     try {
-      release.own_memory = source_(size);
+      release.own_memory = source_(bytes);
     } catch (...) {
       give_back(release.range);
       throw;
@@ -107,7 +108,7 @@ std::shared_ptr<void> Arena::allocate(size_t bytes) {
     block = release.own_memory.get();
   }
   highest_top_ = std::max(highest_top_, top_);
-  if (poison_) std::memset(block, kPoison, size);
+  if (poison_) std::memset(block, kPoison, bytes);
   return {block, std::move(release), CellAllocator<Cell>(this)};
 }
 

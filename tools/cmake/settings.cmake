@@ -13,6 +13,15 @@ else()
   endif()
 endif()
 
+# These go last on each command line, so that they override the optimization level of every file.
+if(ISONNX_FLAGS)
+  string(APPEND CMAKE_CXX_COMPILE_OBJECT " ${ISONNX_FLAGS}")
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " ${ISONNX_FLAGS}")
+endif()
+if(ISONNX_FLAGS MATCHES fuzzer)
+  add_compile_options(-fsanitize-coverage-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/unguided.txt)
+endif()
+
 foreach(name onnx re2 sha256 gtest)
   add_library(third_party::${name} STATIC IMPORTED)
   set_target_properties(third_party::${name} PROPERTIES

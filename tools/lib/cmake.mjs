@@ -11,6 +11,24 @@ import { ensureSources, sourcesRecipe } from './sources.mjs';
 /** How many programs to run at once. */
 export const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL || String(availableParallelism());
 
+const sanitizerFlags = '-fno-sanitize-recover=all -gline-tables-only';
+
+/**
+ * @param {'gcc' | 'clang'} compiler
+ * @param {string} flags they override the project's own
+ * @param {string[]} options
+ * @returns {{platform: Platform, options: string[]}}
+ */
+function withFlags(compiler, flags, ...options) {
+  if (compiler === 'clang') {
+    // Its default configuration would put another protobuf on the include path.
+    const sysroot = join(cache, 'main/x86_64-conda-linux-gnu/sysroot');
+    const target = `--no-default-config --target=x86_64-conda-linux-gnu --sysroot=${sysroot}`;
+    options.push(`-DCMAKE_CXX_COMPILER=${tool('clang++')}`, `-DCMAKE_CXX_FLAGS=${target}`);
+  }
+  return { platform: 'native', options: [...options, `-DISONNX_FLAGS=${flags}`] };
+}
+
 /**
  * The build folders under build/, by name.
  * @type {Record<string, {platform: Platform, options: string[]}>}
@@ -20,6 +38,13 @@ export const configurations = {
   lto: { platform: 'native', options: ['-DISONNX_LTO=ON'] },
   cuda: { platform: 'native', options: ['-DISONNX_CUDA=ON'] },
   wasm: { platform: 'wasm', options: [] },
+  // For the slow checks in tools/safety.mjs.
+  address: withFlags('clang', `-O1 -fsanitize=address,undefined,fuzzer-no-link ${sanitizerFlags}`),
+  thread: withFlags('clang', `-O1 -fsanitize=thread -gline-tables-only`),
+  'gcc-O0': withFlags('gcc', '-O0'),
+  'gcc-O3': withFlags('gcc', '-O3 -march=native', '-DISONNX_LTO=ON'),
+  'clang-O0': withFlags('clang', '-O0'),
+  'clang-O3': withFlags('clang', '-O3 -march=native -flto=thin'),
 };
 
 /**
