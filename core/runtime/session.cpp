@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/classic_locale.h"
 #include "base/files.h"
 #include "base/float_environment.h"
 #include "model/export.h"
@@ -32,6 +33,7 @@ int thread_count(const SessionOptions& options) {
 template <typename Action>
 auto guarded(const Action& action) {
   const StandardFloatEnvironment environment;
+  const ClassicLocale locale;
   try {
     return action();
   } catch (...) {
