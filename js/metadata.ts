@@ -31,6 +31,11 @@ export interface SessionReport {
   readonly threads: number;
   readonly passes: readonly { readonly pass: string; readonly rewrites: number }[];
   readonly placement: readonly NodePlacement[];
+  /** Nodes that make a row's result depend on the other rows of its batch, by definition. */
+  readonly batchDependentNodes: readonly string[];
+  /** After inlining functions, and before optimizing. */
+  readonly operatorCounts: Readonly<Record<string, number>>;
+  readonly opsets: Readonly<Record<string, number>>;
 }
 
 export interface Description {
@@ -54,6 +59,10 @@ function readMetadata(reader: Reader): ValueMetadata {
   return { name, isTensor: true, type: type as Common.TensorValueMetadata['type'], shape };
 }
 
+function readCounts(reader: Reader): Record<string, number> {
+  return Object.fromEntries(reader.list(() => [reader.text(), reader.number()] as const));
+}
+
 export function readDescription(reader: Reader): Description {
   return {
     inputs: reader.list(() => readMetadata(reader)),
@@ -70,6 +79,9 @@ export function readDescription(reader: Reader): Description {
         provider: reader.text(),
         computesFloats: reader.number() !== 0,
       })),
+      batchDependentNodes: reader.texts(),
+      operatorCounts: readCounts(reader),
+      opsets: readCounts(reader),
     },
   };
 }

@@ -38,6 +38,12 @@ export interface NodeTime {
   readonly name: string;
   readonly outputShape: readonly number[];
   readonly seconds: number;
+  /** Since the run began. */
+  readonly startSeconds: number;
+  /** Of its products: two for each multiply-add. */
+  readonly operations: number;
+  /** Of its inputs and outputs. */
+  readonly bytes: number;
 }
 
 export interface RunOptions extends Common.RunOptions {

@@ -34,6 +34,9 @@ function readProfile(reader: Reader): NodeTime[] {
     name: reader.text(),
     outputShape: reader.list(() => reader.number()),
     seconds: reader.number(),
+    startSeconds: reader.number(),
+    operations: reader.number(),
+    bytes: reader.number(),
   }));
 }
 

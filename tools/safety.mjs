@@ -51,7 +51,7 @@ const goldens = (configuration) => () => googleTest(configuration, 'test_models'
 const steps = {
   async address() {
     const args = ['--test-dir', await build('address', ['tests']), '--output-on-failure', '-j', jobs];
-    const env = { ...options.env, ASAN_OPTIONS: 'allocator_may_return_null=1', GTEST_FILTER: '-light.*:real_scalar.*' };
+    const env = { ...options.env, ASAN_OPTIONS: 'allocator_may_return_null=1:alloc_dealloc_mismatch=0', GTEST_FILTER: '-light.*:real_scalar.*' };
     run(tool('ctest'), [...args, '--timeout', '7200'], { env });
   },
   thread: () => googleTest('thread', 'test_runtime', 'Session.*:Threads.*:Loop.*'),

@@ -66,6 +66,15 @@ void write_infos(const std::vector<ValueInfo>& infos, MessageWriter& reply) {
   }
 }
 
+template <typename Number>
+void write_counts(const std::map<std::string, Number>& counts, MessageWriter& reply) {
+  reply.integer(counts.size());
+  for (const auto& [name, count] : counts) {
+    reply.text(name);
+    reply.integer(count);
+  }
+}
+
 void write_report(const SessionReport& report, MessageWriter& reply) {
   reply.text(report.provider);
   reply.texts(report.skipped_providers);
@@ -83,6 +92,9 @@ void write_report(const SessionReport& report, MessageWriter& reply) {
     reply.text(node.provider);
     reply.integer(node.computes_floats);
   }
+  reply.texts(report.batch_dependent_nodes);
+  write_counts(report.operator_counts, reply);
+  write_counts(report.opsets, reply);
 }
 
 // The model is the file at a path, or the next buffer if the path is empty.
@@ -116,7 +128,9 @@ void run(isonnx_context& context, MessageReader& request, MessageWriter& reply) 
     reply.text(node.op_type);
     reply.text(node.name);
     reply.shape(node.output_shape);
-    reply.real(node.seconds);
+    for (const double number : {node.seconds, node.start_seconds, node.operations, node.bytes}) {
+      reply.real(number);
+    }
   }
 }
 

@@ -3,15 +3,29 @@
 #include <chrono>
 #include <utility>
 
+#include "runtime/counting_kernels.h"
+
 namespace isonnx {
+namespace {
+
+Location location_of(const Step& step) {
+  return step.on_device ? Location::kDevice : Location::kHost;
+}
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
 
 class Executor::StepContext final : public Context {
  public:
-  StepContext(Executor& executor, const Step& step)
+  StepContext(Executor& executor, const Step& step, Kernels& kernels)
       : executor_(executor),
         workspace_(executor.workspace_),
         step_(step),
-        location_(step.on_device ? Location::kDevice : Location::kHost) {}
+        kernels_(kernels),
+        location_(location_of(step)) {}
 
   size_t input_count() const override { return step_.inputs.size(); }
   size_t output_count() const override { return step_.outputs.size(); }
@@ -86,7 +100,7 @@ class Executor::StepContext final : public Context {
     return host.location() == location_ ? host : workspace_.transferred(host);
   }
 
-  Kernels& kernels() override { return workspace_.kernels(location_); }
+  Kernels& kernels() override { return kernels_; }
   Threads& threads() override { return workspace_.threads(); }
   RandomState next_random_state() override {
     return {executor_.random_.seed, executor_.random_.run, executor_.draws_[&step_]++};
@@ -117,6 +131,7 @@ class Executor::StepContext final : public Context {
   Executor& executor_;
   Workspace& workspace_;
   const Step& step_;
+  Kernels& kernels_;
   Location location_;
 };
 
@@ -162,10 +177,10 @@ void Executor::check_abort() const {
   }
 }
 
-void Executor::run_step(const Step& step) {
+void Executor::run_step(const Step& step, Kernels& kernels) {
   try {
     if (step.on_device) workspace_.begin_device_work(*step.node);
-    StepContext context(*this, step);
+    StepContext context(*this, step, kernels);
     step.run(context);
   } catch (const QueuedError&) {
     throw;
@@ -174,30 +189,49 @@ void Executor::run_step(const Step& step) {
   }
 }
 
-void Executor::profile_step(const Step& step) {
-  using Clock = std::chrono::steady_clock;
+void Executor::profile_step(const Step& step, Kernels& kernels) {
+  NodeTime row{step.node->op_type, step.node->label()};
+  const auto tensor_at = [&](SlotIndex slot) {
+    return slot != kNoSlot && slots_[slot].value.is_tensor() ? slots_[slot].value.tensor()
+                                                             : Tensor();
+  };
+  for (const Read& read : step.inputs) row.bytes += tensor_at(read.slot).byte_size();
+
   std::vector<NodeTime>& rows = *options_->profile;
   const size_t first_inner_row = rows.size();
-  const Clock::time_point start = Clock::now();
-  run_step(step);
+  CountingKernels counting(kernels);
+  row.start_seconds = seconds_since(began_);
+  // The optimizer's own operators hold no products, and may need the CPU's kernels as they are.
+  run_step(step, step.node->domain == kInternalDomain ? kernels : counting);
   if (step.on_device) workspace_.finish();
-  double seconds = std::chrono::duration<double>(Clock::now() - start).count();
-  for (size_t i = first_inner_row; i < rows.size(); ++i) seconds -= rows[i].seconds;
+  row.seconds = seconds_since(began_) - row.start_seconds;
+  for (size_t i = first_inner_row; i < rows.size(); ++i) row.seconds -= rows[i].seconds;
 
-  const bool has_output = !step.outputs.empty() && step.outputs[0].slot != kNoSlot;
-  const Value* output = has_output ? &slots_[step.outputs[0].slot].value : nullptr;
-  rows.push_back({step.node->op_type, step.node->label(),
-                  has_output && output->is_tensor() ? output->tensor().shape() : Shape(), seconds});
+  row.operations = counting.operations();
+  for (const Write& write : step.outputs) row.bytes += tensor_at(write.slot).byte_size();
+  row.output_shape = tensor_at(step.outputs[0].slot).shape();
+  rows.push_back(std::move(row));
+}
+
+void Executor::observe_step(const Step& step) {
+  const Node& node = *step.node;
+  for (size_t i = 0; i < step.outputs.size(); ++i) {
+    if (!node.has_output(i)) continue;
+    const Value value = workspace_.deliver(slots_[step.outputs[i].slot].value, {});
+    options_->observe({node.op_type, node.label(), node.outputs[i]->name, value});
+  }
 }
 
 void Executor::run_steps(const Block& block) {
   check_abort();
   for (const Step& step : block.steps) {
+    Kernels& kernels = workspace_.kernels(location_of(step));
     if (options_->profile != nullptr) {
-      profile_step(step);
+      profile_step(step, kernels);
     } else {
-      run_step(step);
+      run_step(step, kernels);
     }
+    if (options_->observe) observe_step(step);
     release(step.releases);
     check_abort();
   }
@@ -222,6 +256,7 @@ void Executor::run(FunctionRef<Value(size_t index)> input,
   options_ = &options;
   random_ = random;
   draws_.clear();
+  if (options.profile != nullptr) began_ = std::chrono::steady_clock::now();
   const Block& block = plan_.blocks.at(plan_.main_graph);
   try {
     for (size_t i = 0; i < block.inputs.size(); ++i) slots_[block.inputs[i]].value = input(i);

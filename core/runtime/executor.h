@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -27,8 +28,9 @@ class Executor {
   class StepContext;
 
   void run_steps(const Block& block);
-  void run_step(const Step& step);
-  void profile_step(const Step& step);
+  void run_step(const Step& step, Kernels& kernels);
+  void profile_step(const Step& step, Kernels& kernels);
+  void observe_step(const Step& step);
   void run_subgraph(const Graph& graph, std::span<Value> inputs, std::span<Value> outputs);
   void check_abort() const;
   void release(std::span<const SlotIndex> slots);
@@ -41,6 +43,7 @@ class Executor {
   Workspace workspace_;
   std::vector<Slot> slots_;
   const RunOptions* options_ = nullptr;
+  std::chrono::steady_clock::time_point began_;
   RandomState random_{};
   std::map<const Step*, uint64_t> draws_;
 };

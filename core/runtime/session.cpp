@@ -13,6 +13,7 @@
 #include "optimizer/optimizer.h"
 #include "runtime/executor.h"
 #include "runtime/feeds.h"
+#include "runtime/model_report.h"
 #include "runtime/placement.h"
 #include "runtime/providers.h"
 
@@ -86,6 +87,7 @@ struct Session::State {
 
   // `resave` gives the model as it was.
   void prepare(const SessionOptions& options, FunctionRef<std::vector<std::byte>()> resave) {
+    describe_model(model, report);
     if (options.optimize) simplify(model, options, report.passes);
     const bool saves = !options.optimized_model_path.empty();
     std::vector<std::byte> saved;

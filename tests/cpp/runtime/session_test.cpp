@@ -66,6 +66,32 @@ TEST(Session, ReturnsOneNan) {
   EXPECT_EQ(x.data<uint32_t>()[0], 0xffa01234U);
 }
 
+TEST(Session, ProfilesAndShowsEachNode) {
+  const Session session = load(
+      "g (float[2, 2] x) => (float[2, 2] y) { a = MatMul(x, x) y = Neg(a) }", {.optimize = false});
+  std::vector<NodeTime> rows;
+  NamedValues seen;
+  const auto observe = [&](const ObservedValue& output) { seen[output.name] = output.value; };
+  session.run({{"x", tensor<float>({2, 2}, {1, 2, 3, 4})}}, {.profile = &rows, .observe = observe});
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_EQ(rows[0].operations, 16);
+  EXPECT_EQ(rows[0].bytes, 48);
+  EXPECT_EQ(rows[1].op_type, "Neg");
+  EXPECT_TRUE(same_bits(seen.at("a").tensor(), tensor<float>({2, 2}, {7, 10, 15, 22})));
+  EXPECT_TRUE(same_bits(seen.at("y").tensor(), tensor<float>({2, 2}, {-7, -10, -15, -22})));
+}
+
+TEST(Session, ReportsTheNodesThatMixRows) {
+  const SessionReport mixed = load(R"(g (float[N, 2] x) => (uint8[N, 2] y) {
+    a = Dropout(x)
+    y, scale, zero = DynamicQuantizeLinear(a)
+  })")
+                                  .report();
+  EXPECT_EQ(mixed.batch_dependent_nodes, std::vector<std::string>{"y"});
+  EXPECT_EQ(mixed.operator_counts.at("Dropout"), 1);
+  EXPECT_EQ(mixed.opsets.at("ai.onnx"), 18);
+}
+
 TEST(Fingerprint, HashesTheDocumentedLayout) {
   // From hashlib, for the numbers 1, "y", 1, 1, 1, 2 and then the two floats.
   EXPECT_EQ(fingerprint({{"y", tensor({2}, {1.0f, std::bit_cast<float>(0xffc00001U)})}}),
