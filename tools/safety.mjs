@@ -29,29 +29,46 @@ async function fuzz(name, readsModels) {
   const program = join(await build('address', [`fuzz_${name}`]), `fuzz_${name}`);
   const corpus = join(fuzzFolder, name);
   mkdirSync(corpus, { recursive: true });
-  if (readsModels) run(tool('python'), ['tests/fuzz/seeds.py', join(cache, 'cases'), corpus], options);
+  if (readsModels)
+    run(tool('python'), ['tests/fuzz/seeds.py', join(cache, 'cases'), corpus], options);
   // A request for more than the cap fails, as it does on a small machine.
   const env = { ...options.env, ASAN_OPTIONS: 'max_allocation_size_mb=256' };
   const limits = ['-rss_limit_mb=2048', '-malloc_limit_mb=2147483647', '-timeout=60'];
   const length = `-max_len=${readsModels ? 12000 : 300}`;
-  const args = [`-max_total_time=${fuzzSeconds}`, `-artifact_prefix=${corpus}-`, '-print_final_stats=1'];
+  const args = [
+    `-max_total_time=${fuzzSeconds}`,
+    `-artifact_prefix=${corpus}-`,
+    '-print_final_stats=1',
+  ];
   run(program, [...args, ...limits, length, corpus], { ...options, env });
 }
 
 /** @param {string[]} args of a script, after the target */
 async function onBothTargets(/** @type {string} */ script, ...args) {
   await makePackage();
-  for (const target of ['native', 'wasm']) run(process.execPath, [script, target, ...args], options);
+  for (const target of ['native', 'wasm'])
+    run(process.execPath, [script, target, ...args], options);
 }
 
 /** @param {string} configuration */
-const goldens = (configuration) => () => googleTest(configuration, 'test_models', 'backend.*:reported.*:real.*');
+const goldens = (configuration) => () =>
+  googleTest(configuration, 'test_models', 'backend.*:reported.*:real.*');
 
 /** @type {Record<string, () => Promise<void>>} */
 const steps = {
   async address() {
-    const args = ['--test-dir', await build('address', ['tests']), '--output-on-failure', '-j', jobs];
-    const env = { ...options.env, ASAN_OPTIONS: 'allocator_may_return_null=1:alloc_dealloc_mismatch=0', GTEST_FILTER: '-light.*:real_scalar.*' };
+    const args = [
+      '--test-dir',
+      await build('address', ['tests']),
+      '--output-on-failure',
+      '-j',
+      jobs,
+    ];
+    const env = {
+      ...options.env,
+      ASAN_OPTIONS: 'allocator_may_return_null=1:alloc_dealloc_mismatch=0',
+      GTEST_FILTER: '-light.*:real_scalar.*',
+    };
     run(tool('ctest'), [...args, '--timeout', '7200'], { env });
   },
   thread: () => googleTest('thread', 'test_runtime', 'Session.*:Threads.*:Loop.*'),
@@ -70,7 +87,8 @@ const steps = {
 await main(async () => {
   const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(steps);
   const unknown = names.find((name) => !Object.hasOwn(steps, name));
-  if (unknown) throw new Error(`unknown step '${unknown}'; choose from ${Object.keys(steps).join(', ')}`);
+  if (unknown)
+    throw new Error(`unknown step '${unknown}'; choose from ${Object.keys(steps).join(', ')}`);
   await ensureEnvironment('main');
   run(join(root, 'tests/data/prepare.sh'), []);
   await runSteps(Object.fromEntries(names.map((name) => [name, steps[name]])));
