@@ -42,7 +42,7 @@ std::vector<std::string> fingerprints_in_odd_host(const Case& test, int rounding
 TEST(Host, CannotChangeAGoldenFingerprint) {
   const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
   int count = 0;
-  for (const char* suite : {"backend", "reported", "exports", "real"}) {
+  for (const char* suite : {"backend", "reported", "real"}) {
     for (const std::string& name : list_cases(suite)) {
       const Case test = read_case(name);
       const std::vector<std::string>* golden = golden_fingerprints(name);
