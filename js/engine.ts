@@ -21,6 +21,8 @@ export interface Host {
   readonly description: Description;
   /** The model on the calling thread, if it is there. */
   readonly local: Context | undefined;
+  /** Whether runs here and in the background use the same copy of the model. */
+  readonly hasOneCopy: boolean;
   /** Copies the request before it returns. */
   runInBackground(request: Message, signal: AbortSignal | undefined): Promise<Message>;
   /** Says that runs have proved short enough for the calling thread. */

@@ -1,11 +1,33 @@
 import { watchAbort } from './abort.js';
 import type { Context, Engine, Host } from './engine.js';
-import { type Message, Reader } from './message.js';
+import { type Message, Reader, byteSizeOf, hasFailed } from './message.js';
 import { type Description, readDescription } from './metadata.js';
 import type { ExternalData } from './sources.js';
 
+// A smaller model is ready before a worker could start.
+const largeModelBytes = 4 << 20;
+
+/** Only the calling thread can read external data for the core. */
+async function load(
+  engine: Engine,
+  context: Context,
+  request: Message,
+  data: ExternalData,
+): Promise<Message> {
+  // A request without a model's bytes names a file, and the core reads those beside it too.
+  if (request.length === 1) return context.callInBackground(request);
+  // For WebAssembly, going to the background takes no further copy of the bytes.
+  if (engine.target === 'wasm' && data.given.size === 0 && byteSizeOf(request) > largeModelBytes) {
+    const reply = await context.callInBackground(request);
+    if (!hasFailed(reply)) return reply;
+  }
+  return data.call(context, request);
+}
+
 /** A model in this thread's memory, which background threads share. */
 export class LocalHost implements Host {
+  readonly hasOneCopy = true;
+
   private constructor(
     readonly local: Context,
     readonly description: Description,
@@ -14,11 +36,7 @@ export class LocalHost implements Host {
   static async open(engine: Engine, request: Message, data: ExternalData): Promise<LocalHost> {
     const context = engine.newContext();
     try {
-      // A request without a model's bytes names a file. The core reads that without JavaScript.
-      const reply =
-        request.length === 1
-          ? await context.callInBackground(request)
-          : data.call(context, request);
+      const reply = await load(engine, context, request, data);
       return new LocalHost(context, readDescription(new Reader(reply)));
     } catch (error) {
       context.free();

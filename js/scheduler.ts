@@ -1,18 +1,21 @@
 import { throwIfAborted, untilAborted } from './abort.js';
 import type { Context, Host } from './engine.js';
-import { type Message, byteSizeOf, copyMessage, hasFailed } from './message.js';
+import { type Message, copyMessage, hasFailed } from './message.js';
 import { hasLoops } from './metadata.js';
 import type { RunOn } from './options.js';
 
 // A quarter of a frame. Handing a longer run to another thread costs a few percent at most.
 const shortRunMilliseconds = 4;
+// A loop of short runs would never give the event loop a turn, so now and then one is handed over.
+const turnMilliseconds = 16;
 
 /** Does a model's runs in the order of their calls, each on the thread that suits it. */
 export class Scheduler {
   private unfinished = 0;
   private lastJob: Promise<unknown> = Promise.resolve();
-  private lastRun = { bytes: 0, milliseconds: Infinity };
+  private lastRun = { sizes: [] as number[], milliseconds: Infinity };
   private lastPlace: Context | undefined;
+  private localMilliseconds = 0;
   private readonly runOn: RunOn;
 
   constructor(
@@ -24,7 +27,7 @@ export class Scheduler {
 
   /**
    * The request's buffers may change as soon as this returns. A run that `continues` needs the
-   * caches of the run before it, and so goes where that one went.
+   * caches of the run before it, and so goes to the same copy of the model.
    */
   run(request: Message, signal: AbortSignal | undefined, continues: boolean): Promise<Message> {
     throwIfAborted(signal);
@@ -50,27 +53,30 @@ export class Scheduler {
   ): Promise<Message> {
     try {
       throwIfAborted(signal);
-      const bytes = byteSizeOf(request);
-      const isShort = this.looksShort(bytes);
+      const sizes = request.map(({ length }) => length);
+      const isShort = this.looksShort(sizes);
       if (isShort) this.host.wantLocal?.();
-      if (!continues) this.lastPlace = isShort ? this.host.local : undefined;
+      if (!continues || this.host.hasOneCopy) this.lastPlace = isShort ? this.host.local : undefined;
       const local = this.lastPlace;
       const began = performance.now();
       const reply = local?.call(request) ?? (await this.host.runInBackground(request, signal));
+      const milliseconds = performance.now() - began;
+      this.localMilliseconds = local ? this.localMilliseconds + milliseconds : 0;
       // A run that failed says nothing about the time that a whole one takes.
-      const milliseconds = hasFailed(reply) ? Infinity : performance.now() - began;
-      this.lastRun = { bytes, milliseconds };
+      this.lastRun = { sizes, milliseconds: hasFailed(reply) ? Infinity : milliseconds };
       return reply;
     } finally {
       this.unfinished--;
     }
   }
 
-  private looksShort(bytes: number): boolean {
+  private looksShort(sizes: number[]): boolean {
     if (this.runOn !== 'auto') return this.runOn === 'caller';
-    // Attention grows with the square of its input.
-    const growth = Math.max(1, bytes / this.lastRun.bytes) ** 2;
-    return this.lastRun.milliseconds * growth < shortRunMilliseconds;
+    if (this.localMilliseconds > turnMilliseconds) return false;
+    // Each input counts alone, as a prompt is small beside a cache. Attention grows with its square.
+    const { sizes: before, milliseconds } = this.lastRun;
+    const growth = sizes.reduce((most, size, at) => Math.max(most, size / (before[at] || 1)), 1);
+    return milliseconds * growth ** 2 < shortRunMilliseconds;
   }
 }
 

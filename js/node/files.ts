@@ -10,7 +10,14 @@ const maxReadBytes = 1 << 30;
 export const nodeFiles: Files = {
   pathOf(address) {
     if (/^(https?|data|blob):/i.test(address)) return undefined;
-    return address.startsWith('file://') ? fileURLToPath(address) : address;
+    try {
+      const path = address.startsWith('file://') ? fileURLToPath(address) : address;
+      // C++ would take it for the path's end.
+      if (path.includes('\0')) throw new Error('it holds a null character');
+      return path;
+    } catch (error) {
+      throw wrapError('INVALID_ARGUMENT', `${JSON.stringify(address)} is not a path`, error);
+    }
   },
 
   // The same rule as files_beside() in the core, which has already checked the location's text.

@@ -23,6 +23,7 @@ const toBlob = (bytes: unknown): Blob => new Blob([bytes as Uint8Array<ArrayBuff
 const toBytes = async (blob: Blob): Promise<Uint8Array> => new Uint8Array(await blob.arrayBuffer());
 
 export class WorkerHost implements Host {
+  readonly hasOneCopy = false;
   description!: Description;
   local: Context | undefined;
   private remote!: Remote;

@@ -87,7 +87,7 @@ async function runTidy(files, flags) {
 }
 
 /**
- * Files' private names can clash in a batch, so only a finding in a lone file counts.
+ * Files' private names can clash, so a batch that does not compile is split.
  * @param {string[]} files
  * @param {string[]} flags
  * @returns {Promise<string[]>} the files that fail
@@ -99,12 +99,12 @@ async function check(files, flags) {
     for (const stamp of stamps) writeFileSync(stamp, '');
     return [];
   }
-  if (files.length === 1) {
+  const errors = findings.match(/^\S+: error:/gm) ?? [];
+  const blamed = files.filter((file) => errors.some((error) => error.includes(`${file}:`)));
+  if (files.length === 1 || !findings.includes('[clang-diagnostic-error]')) {
     console.error(findings);
-    return files;
+    return blamed.length > 0 ? blamed : files;
   }
-  const errors = findings.match(/^\S+: error:/gm)?.join() ?? '';
-  const blamed = files.filter((file) => errors.includes(`${file}:`));
   const others = files.filter((file) => !blamed.includes(file));
   const parts = blamed.length && others.length ? [blamed, others] : files.map((file) => [file]);
   const failed = [];

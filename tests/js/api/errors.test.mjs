@@ -26,6 +26,7 @@ describe.each(targets)('%s', (_, { InferenceSession }) => {
       ['text', new TextEncoder().encode('<!doctype html>'), 'INVALID_MODEL'],
       ['half a model', readFileSync(models.product).subarray(0, 40), 'INVALID_MODEL'],
       ['unknown operators', models.unknown, 'UNSUPPORTED', 'First', 'Second', 'made.up'],
+      ['a path with a null character', `${models.twice}\0.txt`, 'INVALID_ARGUMENT', 'null'],
       ['a number', 7, 'INVALID_ARGUMENT', 'not 7'],
       ['nothing', undefined, 'INVALID_ARGUMENT'],
     ].map(([name, model, ...expected]) => [name, model, expected]),

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Tensor } from 'isonnx';
@@ -64,6 +65,21 @@ describe.each(targets)('%s', (target, { InferenceSession: { create } }) => {
     expect(await staysOnThisThread(run(1))).toBe(false);
     while (!(await staysOnThisThread(run(1))));
     expect(await staysOnThisThread(run(1 << 20))).toBe(false);
+  });
+
+  test('a loop of short runs lets timers fire', async () => {
+    const session = await create(models.twice);
+    const signal = AbortSignal.timeout(200);
+    const loop = async () => {
+      for (;;) await session.run({ x: floats([1]) }, { signal });
+    };
+    await expectError(loop(), 'ABORTED');
+  });
+
+  test('a large model loads in the background', async () => {
+    const bytes = readFileSync(casePath('real/ocr-recognizer/model.onnx'));
+    const source = target === 'wasm' ? bytes : casePath('real/ocr-recognizer/model.onnx');
+    expect(await staysOnThisThread(() => create(source))).toBe(false);
   });
 
   test.each(['auto', 'caller', 'background'])(
