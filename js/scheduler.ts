@@ -56,7 +56,8 @@ export class Scheduler {
       const sizes = request.map(({ length }) => length);
       const isShort = this.looksShort(sizes);
       if (isShort) this.host.wantLocal?.();
-      if (!continues || this.host.hasOneCopy) this.lastPlace = isShort ? this.host.local : undefined;
+      if (!continues || this.host.hasOneCopy)
+        this.lastPlace = isShort ? this.host.local : undefined;
       const local = this.lastPlace;
       const began = performance.now();
       const reply = local?.call(request) ?? (await this.host.runInBackground(request, signal));
