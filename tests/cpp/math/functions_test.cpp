@@ -149,8 +149,10 @@ TEST(Functions, KeepANanWhateverItsPayload) {
   for (const Unary& function : kUnary) {
     for (int32_t payload = 0; payload < 512; ++payload) {
       ASSERT_TRUE(std::isnan(function.single(simd::from_bits(~payload)))) << function.name;
-      ASSERT_TRUE(std::isnan(function.single(simd::from_bits(INT32_MAX - payload)))) << function.name;
-      ASSERT_TRUE(std::isnan(function.twice(simd::from_bits(~int64_t{payload} * 4)))) << function.name;
+      ASSERT_TRUE(std::isnan(function.single(simd::from_bits(INT32_MAX - payload))))
+          << function.name;
+      ASSERT_TRUE(std::isnan(function.twice(simd::from_bits(~int64_t{payload} * 4))))
+          << function.name;
     }
   }
 }
@@ -167,7 +169,8 @@ TEST(Functions, HaveTheSameBitsOnEveryTarget) {
     const uint64_t bits = random();
     const double everyday = std::ldexp(static_cast<int32_t>(bits), -24 - i % 12);
     const double x = i % 5 == 0 ? std::bit_cast<double>(bits) : everyday / 3;
-    const float single = i % 5 == 0 ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : static_cast<float>(x);
+    const float single =
+        i % 5 == 0 ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : static_cast<float>(x);
     for (const Unary& function : kUnary) {
       add(function.single(single));
       add(function.twice(x));
@@ -175,7 +178,7 @@ TEST(Functions, HaveTheSameBitsOnEveryTarget) {
     add(math::pow(std::abs(single), static_cast<float>(everyday)));
     add(math::pow(std::abs(x), everyday));
   }
-  EXPECT_EQ(digest, 0U);
+  EXPECT_EQ(digest, 10680117709221449596U);
 }
 
 TEST(Functions, ReduceTheDoubleThatIsNearestToAQuarterTurn) {

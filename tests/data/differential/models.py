@@ -55,6 +55,8 @@ def build_model(
         feeds.append(value)
     node = _node(draw, present)
     outputs = [helper.make_empty_tensor_value_info(name) for name in node.output if name]
+    if draw.op == "MultiHeadAttention" and draw.outputs[3]:  # Nothing else gives `qk` its type.
+        outputs[-1].type.CopyFrom(tensor_type(inputs[0].dtype))
     graph = helper.make_graph([node], draw.op, infos, outputs, initializers)
     opsets = [
         helper.make_opsetid(*pair)

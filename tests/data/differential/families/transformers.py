@@ -141,6 +141,7 @@ def multi_head_attention(d: Draw) -> None:
     is_cross = past is None and not d.get("unidirectional")
     fresh, width = (d.size(False), d.size(False)) if is_cross else (queries, size)
     keys, is_cached = fresh + (past or 0), is_cross and d.chance(0.3)
+    width = size if is_cached else width
     d.input([batch, queries, heads * size], UNIT)
     for last in size, width:
         d.input([batch, heads, fresh, last] if is_cached else [batch, fresh, heads * last], UNIT)
@@ -173,7 +174,7 @@ def group_query_attention(d: Draw) -> None:
     capacity = d.pick(past, past, total + 3)
     for _ in range(2):
         d.input([batch, key_heads, capacity, size], UNIT)
-    d.given([total - 1, *d.integers(0 if past else total - 1, total - 1, batch - 1)])
+    lasts = d.given([total - 1, *d.integers(0 if past else total - 1, total - 1, batch - 1)])
     d.given(total)
     pairs = d.pick(8, size // 2)
     for _ in range(2):
@@ -181,8 +182,8 @@ def group_query_attention(d: Draw) -> None:
     d.maybe_input([batch, length], (0, 4)) if d.get("do_rotary") else d.skip()
     maybe_bias(d, batch, heads, length, total)
     d.maybe_input([heads], (-2, 2))
-    # Without a causal mask, onnxruntime leaves scores in the weights of padding.
-    d.outputs = [True, True, True, bool(d.get("causal")) and d.chance(0.3)]
+    # onnxruntime leaves arbitrary numbers in the weights of padding.
+    d.outputs = [True, True, True, lasts.min() == total - 1 and d.chance(0.3)]
     if d.outputs[3]:
         d.set(qk_output=2)
 
