@@ -56,6 +56,20 @@ void check_shapes(const AttentionProblem& problem) {
   }
 }
 
+// A bias need not cover the keys that are padding in every sequence.
+void check_bias(const AttentionProblem& problem, FunctionRef<Extent(int64_t)> extent_of) {
+  const Shape& bias = problem.bias->shape;
+  Shape scores = problem.query.shape;
+  scores[3] = problem.key.shape[2];
+  expect_rank(bias, 4, "the bias");
+  bool fits = bias[3] <= std::max<int64_t>(scores[3], 1);
+  for (size_t axis = 0; axis < 3; ++axis) fits = fits && (bias[axis] == 1 || bias[axis] == scores[axis]);
+  for (int64_t i = 0; bias[3] != 1 && i < scores[0]; ++i) fits = fits && extent_of(i).keys <= bias[3];
+  if (!fits) {
+    fail(ErrorCode::kShapeMismatch, "a mask or bias of shape ", bias, " does not fit scores of shape ", scores);
+  }
+}
+
 }  // namespace
 
 class Attention::Run {
@@ -291,18 +305,10 @@ Attention::Attention(const Settings& settings) : settings_(settings) {
 void Attention::run(Context& context, const AttentionProblem& problem,
                     FunctionRef<Extent(int64_t sequence)> extent_of) const {
   check_shapes(problem);
-  Shape scores = problem.query.shape;
-  scores[3] = problem.key.shape[2];
-  if (problem.bias) {
-    expect_rank(problem.bias->shape, 4, "the bias");
-    // A bias need not cover the keys that are padding in every sequence.
-    for (int64_t i = 0; i < scores[0]; ++i) {
-      if (extent_of(i).keys > problem.bias->shape[3])
-        broadcast_strides(problem.bias->shape, scores);
-    }
-    broadcast_strides(problem.bias->shape.slice(0, 3), scores.slice(0, 3));
-  }
-  if (element_count(scores.slice(0, 3)) > 0) Run(*this, context, problem).run(extent_of);
+  const bool has_scores = problem.scores && element_count(problem.scores->shape) > 0;
+  if (element_count(problem.output.shape) == 0 && !has_scores) return;
+  if (problem.bias) check_bias(problem, extent_of);
+  Run(*this, context, problem).run(extent_of);
 }
 
 }  // namespace isonnx

@@ -8,8 +8,8 @@ namespace {
 
 // [batch, keys]
 Tensor mask_from_bounds(Context& context, const Tensor& bounds, int64_t batch, int64_t keys) {
-  const bool has_starts = bounds.size() == 2 * batch;
-  if (!has_starts && bounds.size() != 3 * batch + 2)
+  const bool has_starts = bounds.size() == checked_multiply(2, batch);
+  if (!has_starts && bounds.size() - 2 != checked_multiply(3, batch))
     expect_shape(bounds.shape(), {batch}, "the mask");
   Tensor mask = context.host_scratch(ElementType::kBool, {batch, keys});
   for (int64_t i = 0; i < batch; ++i) {

@@ -77,6 +77,8 @@ TEST(Attention, DoesNotReadTheUnusedEndOfACache) {
 TEST(Attention, TakesEmptyOperands) {
   const Tensor none = noise({1, 1, 0, 4}, 1);
   const Tensor some = noise({1, 1, 2, 4}, 2);
+  const Tensor vast(none.type(), {1 << 20, 1 << 20, 1 << 10, 0});
+  expect_gives("y = Attention (a, a, a)", {vast}, vast);
   expect_gives("y = Attention (a, b, b)", {none, some}, none);
   expect_gives("y = Attention (a, b, b)", {some, none}, Tensor(some.type(), some.shape()));
 }
@@ -85,7 +87,8 @@ TEST(Attention, RefusesWhatDoesNotFit) {
   const Tensor x = noise({1, 2, 3, 4}, 1);
   expect_refused("y = Attention (a, b, b)", {x, noise({1, 2, 3, 5}, 2)}, kShapeMismatch,
                  "keys [1,2,3,5]");
-  expect_refused("y = Attention (a, a, a, b)", {x, noise({2, 3}, 2)}, kShapeMismatch, "[1,1,2]");
+  expect_refused("y = Attention (a, a, a, b)", {x, noise({2, 3}, 2)}, kShapeMismatch, "shape [1,1,2,3]");
+  expect_refused("y = Attention (a, a, a, b)", {x, noise({3, 4}, 2)}, kShapeMismatch, "shape [1,1,3,4]");
   expect_refused(R"(y = Attention (a, a, a, "", b, b))", {x, noise({1, 1, 3, 4}, 2)},
                  kShapeMismatch, "the past");
   expect_refused("y = Attention (a, a, a)", {noise({1, 3, 4}, 1)}, kShapeMismatch, "0 heads");

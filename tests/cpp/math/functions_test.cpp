@@ -199,7 +199,10 @@ TEST(Functions, ModTakesTheDivisorsSign) {
   EXPECT_EQ(math::mod(0x1p100f, 3.0f), 1);
   EXPECT_TRUE(same(math::mod(4.0, -2.0), -0.0));
   EXPECT_TRUE(std::isnan(math::mod(1.0f, 0.0f)));
-  EXPECT_EQ(math::fmod(-7.5f, 2.0f), -1.5f);
+  const auto [x, y] = power_operands<double>();
+  for (size_t i = 0; i < x.size(); ++i) {
+    ASSERT_TRUE(same(math::fmod(x[i], y[i]), std::fmod(x[i], y[i]))) << x[i] << ", " << y[i];
+  }
 }
 
 template <class Scalar>
