@@ -37,7 +37,9 @@ ISONNX_OUTLINE double fmod(double x, double y) {
   } while (distance > 0);
   return simd::copy_sign(static_cast<double>(rest) * 0x1p-52 * simd::from_bits(exponent << 52), x);
 }
-ISONNX_INLINE float fmod(float x, float y) { return static_cast<float>(fmod(double{x}, double{y})); }
+ISONNX_INLINE float fmod(float x, float y) {
+  return static_cast<float>(fmod(double{x}, double{y}));
+}
 
 #ifndef ISONNX_ISA_SCALAR
 ISONNX_OUTLINE simd::Floats fmod(simd::Floats x, simd::Floats y) {

@@ -63,10 +63,13 @@ void check_bias(const AttentionProblem& problem, FunctionRef<Extent(int64_t)> ex
   scores[3] = problem.key.shape[2];
   expect_rank(bias, 4, "the bias");
   bool fits = bias[3] <= std::max<int64_t>(scores[3], 1);
-  for (size_t axis = 0; axis < 3; ++axis) fits = fits && (bias[axis] == 1 || bias[axis] == scores[axis]);
-  for (int64_t i = 0; bias[3] != 1 && i < scores[0]; ++i) fits = fits && extent_of(i).keys <= bias[3];
+  for (size_t axis = 0; axis < 3; ++axis)
+    fits = fits && (bias[axis] == 1 || bias[axis] == scores[axis]);
+  for (int64_t i = 0; bias[3] != 1 && i < scores[0]; ++i)
+    fits = fits && extent_of(i).keys <= bias[3];
   if (!fits) {
-    fail(ErrorCode::kShapeMismatch, "a mask or bias of shape ", bias, " does not fit scores of shape ", scores);
+    fail(ErrorCode::kShapeMismatch, "a mask or bias of shape ", bias,
+         " does not fit scores of shape ", scores);
   }
 }
 

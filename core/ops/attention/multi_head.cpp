@@ -63,7 +63,8 @@ AttentionProblem read_heads(Context& context, int64_t heads) {
 void add_bias(Context& context, const Program& add, AttentionProblem& problem, Tensor* storage) {
   View* const parts[] = {&problem.query, &problem.key, &problem.value};
   const auto size_of_part = [](const View* part) { return part->shape[1] * part->shape[3]; };
-  const int64_t size = checked_add(checked_add(size_of_part(parts[0]), size_of_part(parts[1])), size_of_part(parts[2]));
+  const int64_t size = checked_add(checked_add(size_of_part(parts[0]), size_of_part(parts[1])),
+                                   size_of_part(parts[2]));
   expect_shape(context.input_shape(3), {size}, "the bias");
   const size_t count = context.has_input(1) && context.input_shape(1).size() == 4 ? 1 : 3;
   int64_t offset = 0;

@@ -87,8 +87,10 @@ TEST(Attention, RefusesWhatDoesNotFit) {
   const Tensor x = noise({1, 2, 3, 4}, 1);
   expect_refused("y = Attention (a, b, b)", {x, noise({1, 2, 3, 5}, 2)}, kShapeMismatch,
                  "keys [1,2,3,5]");
-  expect_refused("y = Attention (a, a, a, b)", {x, noise({2, 3}, 2)}, kShapeMismatch, "shape [1,1,2,3]");
-  expect_refused("y = Attention (a, a, a, b)", {x, noise({3, 4}, 2)}, kShapeMismatch, "shape [1,1,3,4]");
+  expect_refused("y = Attention (a, a, a, b)", {x, noise({2, 3}, 2)}, kShapeMismatch,
+                 "shape [1,1,2,3]");
+  expect_refused("y = Attention (a, a, a, b)", {x, noise({3, 4}, 2)}, kShapeMismatch,
+                 "shape [1,1,3,4]");
   expect_refused(R"(y = Attention (a, a, a, "", b, b))", {x, noise({1, 1, 3, 4}, 2)},
                  kShapeMismatch, "the past");
   expect_refused("y = Attention (a, a, a)", {noise({1, 3, 4}, 1)}, kShapeMismatch, "0 heads");

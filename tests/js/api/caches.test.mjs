@@ -22,7 +22,7 @@ const copyOf = ({ type, data, dims }) => new Tensor(type, data.slice(), dims);
 /** Each step's outputs. With `copy`, the caches go through ordinary arrays. */
 async function decode(session, count, copy) {
   const steps = [];
-  for (let state = start; steps.length < count; ) {
+  for (let state = start; steps.length < count;) {
     steps.push((state = await step(session, state, steps.length)));
     if (copy) state = { k: copyOf(state.k), v: copyOf(state.v) };
   }
