@@ -164,7 +164,7 @@ class ProgramCompiler {
   // A sum is -0 only if both its terms are.
   bool may_be_negative_zero(uint8_t slot) const {
     if (slot != held_) return true;
-    const Step& last = target_.steps_.back();
+    const MachineStep& last = target_.steps_.back();
     return last.action != Action::kAddValue || last.value == 0;
   }
 
@@ -208,13 +208,13 @@ class ProgramCompiler {
   }
 
   void mark_phrases() {
-    const Step* const end = target_.steps_.end();
-    for (Step* step = target_.steps_.begin() + 1; end - step >= 2;) {
+    const MachineStep* const end = target_.steps_.end();
+    for (MachineStep* step = target_.steps_.begin() + 1; end - step >= 2;) {
       const Phrase* phrase = std::ranges::find_if(phrases::kAll, [&](const Phrase& candidate) {
         return candidate.actions[0] == step->action &&
                candidate.length <= static_cast<size_t>(end - step) &&
                std::ranges::equal(std::span(candidate.actions, candidate.length),
-                                  std::span(step, candidate.length), {}, {}, &Step::action);
+                                  std::span(step, candidate.length), {}, {}, &MachineStep::action);
       });
       if (phrase == std::end(phrases::kAll)) {
         ++step;
@@ -247,7 +247,7 @@ CompiledProgram::CompiledProgram(const LaneKernels& lanes, const Program& progra
 
 double CompiledProgram::element_cost() const {
   double vector_cost = 0.5;
-  for (const Step& step : steps_) vector_cost += step.action == Action::kCall ? 3 : 0.25;
+  for (const MachineStep& step : steps_) vector_cost += step.action == Action::kCall ? 3 : 0.25;
   // Wide vectors gain less than their width, as memory then sets the pace.
   return vector_cost / std::min(static_cast<double>(machine_.block) / kBlockVectors, 8.0);
 }

@@ -53,7 +53,7 @@ class CompiledProgram {
   size_t input_count_;
   Walk walks_[kMaxProgramInputs];  // kStill for an input that is uniform or is never read.
   size_t constant_count_ = 0;
-  InlineVector<Step, 4 * kMaxProgramLength + 1> steps_;
+  InlineVector<MachineStep, 4 * kMaxProgramLength + 1> steps_;
   alignas(64) std::byte constants_[kMaxMachineConstants * kMaxBlockBytes];
 };
 

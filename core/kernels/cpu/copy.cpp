@@ -55,7 +55,7 @@ void CpuKernels::copy(const CopyProblem& problem) {
   const double cost = static_cast<double>(size) * (layout.source.back() == 1 ? 0.03 : 0.08);
   for_matrix_parts(threads_, layout.shape, cost, [&](const MatrixPart& part) {
     const auto bytes = static_cast<ptrdiff_t>(size);
-    const MatrixCopy copy{
+    const StridedCopy copy{
         static_cast<const std::byte*>(problem.source) + part.offset(layout.source) * bytes,
         static_cast<ptrdiff_t>(layout.source[row_axis]),
         static_cast<ptrdiff_t>(layout.source.back()),

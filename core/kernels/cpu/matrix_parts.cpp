@@ -56,7 +56,7 @@ void for_matrix_parts(Threads& threads, const Shape& shape, double element_cost,
   });
 }
 
-void copy_matrix(const LaneKernels& lane_kernels, size_t element_bytes, const MatrixCopy& copy) {
+void copy_matrix(const LaneKernels& lane_kernels, size_t element_bytes, const StridedCopy& copy) {
   if (element_bytes == 4) return lane_kernels.copy_words(copy);
   const bool fills = element_bytes == 1 && copy.source_column_stride == 0;
   if ((copy.source_column_stride == 1 || fills) && copy.target_column_stride == 1 &&

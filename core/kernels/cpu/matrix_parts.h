@@ -27,6 +27,6 @@ void for_matrix_parts(Threads& threads, const Shape& shape, double element_cost,
                       FunctionRef<void(const MatrixPart& part)> task);
 
 // For numbers of any size.
-void copy_matrix(const LaneKernels& lanes, size_t element_bytes, const MatrixCopy& copy);
+void copy_matrix(const LaneKernels& lanes, size_t element_bytes, const StridedCopy& copy);
 
 }  // namespace isonnx

@@ -22,7 +22,12 @@ ISONNX_INLINE size_t convert_vectors(const void* source, void* target, size_t co
 template <class Integer>
 size_t widen_integers(const void* source, float* target, size_t count) {
   return convert_vectors<Integer, float>(source, target, count, [](const Integer* x, float* y) {
-    simd::store(y, simd::to_floats(simd::load_ints(x)));
+    simd::Ints values = simd::load_ints(x);
+#ifdef ISONNX_ISA_WASM128
+    // If LLVM knew them not to be negative, it would pick a conversion that V8 does slowly.
+    __asm__("" : "+r"(values.native));
+#endif
+    simd::store(y, simd::to_floats(values));
   });
 }
 

@@ -15,7 +15,7 @@ inline constexpr size_t kSumChunk = 65536;
 inline constexpr size_t kStripBytes = 1024;
 
 // Strides count elements. Source and target do not overlap.
-struct MatrixCopy {
+struct StridedCopy {
   const void* source;
   ptrdiff_t source_row_stride;
   ptrdiff_t source_column_stride;
@@ -55,7 +55,7 @@ struct LaneKernels {
   size_t (*narrow)(ElementType type, const float* source, void* target, size_t count);
 
   // For any elements of four bytes.
-  void (*copy_words)(const MatrixCopy& copy);
+  void (*copy_words)(const StridedCopy& copy);
   // Row i of the target is row rows[i] of the source.
   void (*gather_words)(const void* source, const size_t* rows, size_t count, size_t width,
                        void* target);

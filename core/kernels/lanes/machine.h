@@ -98,7 +98,7 @@ struct BlockRun {
   using V = Vector<T>;
 
   ISONNX_INLINE T* take_operand() {
-    const Step& taken = *step++;
+    const MachineStep& taken = *step++;
     return reinterpret_cast<T*>(task.slots[taken.slot] + offsets[static_cast<int>(taken.walk)]);
   }
 
@@ -139,18 +139,19 @@ struct BlockRun {
     }
   }
 
-  ISONNX_INLINE void run(const Step* end, T* target) {
+  ISONNX_INLINE void run(const MachineStep* end, T* target) {
     static_assert(static_cast<int>(Action::kFirstPhrase) + sizeof(phrases::kAll) / sizeof(Phrase) ==
                   34);
     perform<Action::kLoad>();
     while (step != end) {
 #define ISONNX_CASE(code) \
   case code: perform<static_cast<Action>(code)>(); break;
-#define ISONNX_TEN_CASES(tens)                                                            \
-  ISONNX_CASE(tens##0)                                                                    \
-  ISONNX_CASE(tens##1) ISONNX_CASE(tens##2) ISONNX_CASE(tens##3) ISONNX_CASE(tens##4)     \
-      ISONNX_CASE(tens##5) ISONNX_CASE(tens##6) ISONNX_CASE(tens##7) ISONNX_CASE(tens##8) \
-          ISONNX_CASE(tens##9)
+#define ISONNX_TEN_CASES(tens)                                                        \
+  ISONNX_CASE(tens##0)                                                                \
+  ISONNX_CASE(tens##1)                                                                \
+  ISONNX_CASE(tens##2)                                                                \
+  ISONNX_CASE(tens##3) ISONNX_CASE(tens##4) ISONNX_CASE(tens##5) ISONNX_CASE(tens##6) \
+      ISONNX_CASE(tens##7) ISONNX_CASE(tens##8) ISONNX_CASE(tens##9)
       switch (static_cast<int>(step->action)) {
         // clang-format off
         ISONNX_TEN_CASES() ISONNX_TEN_CASES(1) ISONNX_TEN_CASES(2)
@@ -166,7 +167,7 @@ struct BlockRun {
 
   const MachineTask& task;
   const size_t* offsets;
-  const Step* step;
+  const MachineStep* step;
   bool& is_defined;
   Accumulator<T> a;
 };

@@ -76,7 +76,7 @@ enum class Walk : uint8_t {
   kPerRow,    // kStill in rows that stand alone, and kAlong in rows that were joined.
 };
 
-struct Step {
+struct MachineStep {
   Action action;
   Opcode opcode;
   uint8_t slot;
@@ -101,8 +101,8 @@ struct MachineTask {
     bool is_scalar;  // The element at `address` fills the slot's block. Otherwise it is the slot.
   };
 
-  const Step* steps;  // The first one loads.
-  const Step* end_of_steps;
+  const MachineStep* steps;  // The first one loads.
+  const MachineStep* end_of_steps;
   std::byte* slots[kSlotCount];
   RowInput row_inputs[kMaxProgramInputs];
   size_t row_input_count;

@@ -10,7 +10,7 @@ namespace lanes {
 
 // For elements of any type.
 template <class T>
-void copy_one_by_one(const MatrixCopy& copy) {
+void copy_one_by_one(const StridedCopy& copy) {
   const auto [source, source_row, source_column, target, target_row, target_column, rows, columns] =
       copy;
   // The longer side goes inside, in runs short enough for both matrices' lines to stay in cache.
@@ -71,7 +71,7 @@ ISONNX_INLINE void transpose_square(const float* source, ptrdiff_t source_stride
 }
 
 // The source's columns and the target's rows are dense, and both are at least a vector long.
-inline void transpose_words(const MatrixCopy& copy) {
+inline void transpose_words(const StridedCopy& copy) {
   constexpr ptrdiff_t kSide = simd::kLanes;
   constexpr ptrdiff_t kLine = 16;    // Rows that share the source's cache lines.
   constexpr ptrdiff_t kStrip = 256;  // Columns whose pages stay in the translation cache.
@@ -121,7 +121,7 @@ size_t transpose_short_rows(const float* source, float* target, size_t count, in
 }
 
 // Does what it can of a transposition with one short side, and leaves the rest in `copy`.
-inline void start_narrow_transposition(MatrixCopy& copy) {
+inline void start_narrow_transposition(StridedCopy& copy) {
   const auto is_short_and_dense = [](size_t width, ptrdiff_t stride) {
     return width < simd::kLanes && 3 * width > simd::kLanes &&
            stride == static_cast<ptrdiff_t>(width);
@@ -143,7 +143,7 @@ inline void start_narrow_transposition(MatrixCopy& copy) {
   copy.columns -= columns;
 }
 
-inline void copy_words(const MatrixCopy& copy) {
+inline void copy_words(const StridedCopy& copy) {
   const size_t columns = copy.columns;
   const bool has_vector_rows = copy.target_column_stride == 1 && columns >= simd::kLanes;
   const auto for_rows = [&](const auto& body) ISONNX_INLINE_LAMBDA {
@@ -164,7 +164,7 @@ inline void copy_words(const MatrixCopy& copy) {
   } else if (has_vector_rows && copy.source_row_stride == 1 && copy.rows >= simd::kLanes) {
     transpose_words(copy);
   } else {
-    MatrixCopy rest = copy;
+    StridedCopy rest = copy;
     if (copy.source_row_stride == 1 && copy.target_column_stride == 1)
       start_narrow_transposition(rest);
     copy_one_by_one<float>(rest);

@@ -32,6 +32,8 @@ class AxisChoice {
     return normalize_axes(listed, shape.size());
   }
 
+  bool reduces_nothing(const Axes& axes) const { return empty_means_none_ && axes.empty(); }
+
   Tensor& output(Context& context, const Axes& axes) const {
     const Shape& shape = context.input_shape(0);
     if (keeps_axes_) return context.output(0, collapsed(shape, axes));
@@ -66,6 +68,8 @@ Operator reducing(const Node& node, const Program& before, Reduction reduction,
     }
     const Tensor terms = before.instructions.empty() ? converted(context, x, before.type)
                                                      : evaluated(context, before, {&x});
+    // Not a sum of one element, which would turn -0 into +0.
+    if (choice.reduces_nothing(axes)) return run_program(context.kernels(), after, {&terms}, y);
     if (after.instructions.empty() && y.type() == after.type) {
       return reduce_into(context, reduction, terms, axes, y);
     }

@@ -153,6 +153,7 @@ TEST(Reduce, OfNothing) {
 }
 
 TEST(Reduce, ExtremeValues) {
+  expect("y = ReduceSum <noop_with_empty_axes = 1> (a)", {list({-0.f, 1.f})}, list({-0.f, 1.f}));
   expect("y = ReduceMean (a)", {list<int32_t>({INT32_MAX, INT32_MAX - 1})},
          list<int32_t>({INT32_MAX - 1}));
   expect("y = ReduceMin (a)", {list<int64_t>({INT64_MAX, -INT64_MAX})},
