@@ -70,6 +70,9 @@ export async function finishModule(linked, quick) {
     console.error('Optimizing the WebAssembly module');
     mkdirSync(folder, { recursive: true });
     const passes = ['-O2', '--low-memory-unused', '--zero-filled-memory', '--strip-producers'];
+    // After inlining into a function, wasm-opt moves its vector constants back into its loops, where
+    // V8 builds them anew in each round. So would -O3.
+    passes.push('--one-caller-inline-max-function-size=0');
     run(join(cache, 'auxiliary/bin/wasm-opt'), [linked, '-o', result, ...passes, ...features]);
     writeFileSync(layoutFile, JSON.stringify(findLayout(result)));
   });
