@@ -41,8 +41,7 @@ class CaseTest : public DeviceTest {
   // The first run launches kernels one by one, the second builds graphs and the third replays them.
   void TestBody() override {
     const Case test = read_case(name_);
-    const bool is_slow =
-        is_emulated() && (name_.starts_with("real/") || name_.starts_with("related/"));
+    const bool is_slow = is_emulated() && name_.starts_with("real/");
     const std::vector<std::string> fingerprints = expect_same_as_cpu(test, {}, is_slow ? 1 : 3);
     if (const std::vector<std::string>* golden = golden_fingerprints(name_)) {
       EXPECT_EQ(fingerprints, *golden);

@@ -4,6 +4,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../../tools/lib/cache.mjs';
 import { build } from '../../tools/lib/cmake.mjs';
+import { makePackage } from '../../tools/lib/package.mjs';
 import { main, run, runSteps } from '../../tools/lib/process.mjs';
 import { checkLibrary } from './ptx.mjs';
 
@@ -17,5 +18,9 @@ await main(async () => {
     PTX: () => checkLibrary(join(folder, 'libisonnx_cuda.so'), sources.length),
     emulation: () => test('test_cuda'),
     'the library, and a GPU if there is one': () => test('gpu_check'),
+    async addon() {
+      await makePackage(['cuda'], true);
+      run(process.execPath, [join(root, 'tests/cuda/addon.mjs')]);
+    },
   });
 });

@@ -30,7 +30,8 @@ void multiply_floats(Stream& stream, Numerics numerics, MatrixProduct<float> pro
 
 template <class T>
 void multiply_others(Stream& stream, const GemmProblem& problem) {
-  launch_product<kSmallTile, false>(stream, product_of<T>(problem, problem.output, {}));
+  constexpr Tile kTile{32, 32, 16, 4, 2, 4};
+  launch_product<kTile, false>(stream, product_of<T>(problem, problem.output, {}));
 }
 
 }  // namespace

@@ -10,15 +10,17 @@
 
 namespace isonnx::cuda {
 
-// The outputs of a block, the depth between two barriers, the outputs of a thread, and how many
-// blocks should fit a multiprocessor's registers.
 struct Tile {
-  int rows;
+  int rows;  // Of a block's outputs.
   int columns;
-  int depth;
-  int thread_rows;
+  int depth;        // Between two barriers.
+  int thread_rows;  // Of a thread's outputs.
   int thread_columns;
-  int resident_blocks;
+  int resident_blocks;  // How many must fit a multiprocessor's registers.
+  // For choosing between tiles: the links of chains that a full multiprocessor runs in a
+  // nanosecond, and the time that one block takes alone, against its share of a full one's time.
+  int speed;
+  int lone_block_percent;
 };
 
 struct ProductSizes {

@@ -8,21 +8,19 @@
 
 namespace isonnx::cuda {
 
-inline constexpr Tile kLargeTile{128, 128, 16, 8, 8, 2};
-inline constexpr Tile kMediumTile{64, 64, 16, 8, 4, 4};
-inline constexpr Tile kSmallTile{32, 32, 32, 4, 2, 4};
-// For matrix-vector products. The whole block fetches, so that few chains can still keep memory
-// busy.
-inline constexpr Tile kThinTile{4, 32, 128, 1, 1, 4};
+// The thin tile is for matrix-vector products: the whole block fetches for a few chains.
+inline constexpr Tile kLargeTile{128, 128, 16, 8, 8, 2, 170, 120};
+inline constexpr Tile kMediumTile{64, 64, 16, 8, 4, 4, 145, 180};
+inline constexpr Tile kSmallTile{32, 32, 32, 4, 2, 4, 85, 200};
+inline constexpr Tile kThinTile{4, 32, 128, 1, 1, 4, 25, 150};
 
 // Proportional to the time that the busiest multiprocessor takes.
 inline double estimated_time(const Tile& tile, const ProductSizes& sizes, int multiprocessors) {
-  const int outputs = tile.thread_rows * tile.thread_columns;
-  const double efficiency = outputs / (outputs + 1.0 * (tile.thread_rows + tile.thread_columns));
-  const int64_t blocks = divide_up(sizes.blocks(tile), multiprocessors);
-  return static_cast<double>(blocks * tile.rows * tile.columns *
-                             round_up(sizes.depth + 1, tile.depth)) /
-         efficiency;
+  constexpr int64_t kStartAndFinish = 48;  // In steps along the depth.
+  const auto blocks = static_cast<double>(divide_up(sizes.blocks(tile), multiprocessors));
+  const auto steps = static_cast<double>(round_up(sizes.depth, tile.depth) + kStartAndFinish);
+  return std::max(blocks, tile.lone_block_percent / 100.0) * tile.rows * tile.columns * steps /
+         tile.speed;
 }
 
 template <bool kFused, Tile... kTiles, class Product>
