@@ -68,7 +68,7 @@ std::map<std::string_view, Tensor> GraphReader::read_initializers(const onnx::Gr
                                                                   const Scope& scope) {
   std::map<std::string_view, Tensor> tensors;
   const auto add = [&](const onnx::TensorProto& named, const auto& read) {
-    const std::string name = named.name();
+    const std::string& name = named.name();
     try {
       Tensor tensor = read();
       if (!tensors.emplace(named.name(), std::move(tensor)).second) {
