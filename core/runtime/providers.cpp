@@ -2,7 +2,11 @@
 
 #ifndef __EMSCRIPTEN__
 #include <dlfcn.h>
+#include <link.h>
 #endif
+
+#include <climits>
+#include <cstdlib>
 
 #include "base/fail.h"
 #include "graph/graph.h"
@@ -12,6 +16,21 @@ namespace {
 
 const ProviderEntry* substitute = nullptr;
 
+#ifndef __EMSCRIPTEN__
+// Of the program or addon that holds this code. dlopen's $ORIGIN would not do: under a sanitizer
+// or profiler that wraps dlopen, it means the wrapper's folder.
+std::string own_folder() {
+  Dl_info symbol;
+  void* map = nullptr;
+  if (dladdr1(&substitute, &symbol, &map, RTLD_DL_LINKMAP) == 0) return "";
+  const char* name = static_cast<const link_map*>(map)->l_name;
+  char resolved[PATH_MAX];
+  if (realpath(*name != '\0' ? name : "/proc/self/exe", resolved) == nullptr) return "";
+  const std::string path = resolved;
+  return path.substr(0, path.rfind('/') + 1);
+}
+#endif
+
 // A library is never unloaded: tensors that outlive their session still need its code.
 const ProviderEntry& load_library([[maybe_unused]] const std::string& name) {
 #ifdef __EMSCRIPTEN__
@@ -20,7 +39,7 @@ const ProviderEntry& load_library([[maybe_unused]] const std::string& name) {
   if (name != "cuda") fail(ErrorCode::kDeviceUnavailable, "there is no such provider");
   if (substitute != nullptr) return *substitute;
   const std::string file = text_of("libisonnx_", name, ".so");
-  void* library = dlopen(("$ORIGIN/" + file).c_str(), RTLD_NOW);
+  void* library = dlopen((own_folder() + file).c_str(), RTLD_NOW);
   if (library == nullptr) library = dlopen(file.c_str(), RTLD_NOW);
   if (library == nullptr) {
     fail(ErrorCode::kDeviceUnavailable, "this optional part is not installed (", dlerror(), ")");
