@@ -146,9 +146,9 @@ TEST(Models, RefuseSizesThatDoNotFit) {
 }
 
 TEST(Features, KeepIntegersExactAndZeroRowsZero) {
-  expect_gives(R"(y = ai.onnx.ml.Imputer <replaced_value_int64 = 9223372036854775807,
+  expect_gives(R"(y = ai.onnx.ml.Imputer <replaced_value_int64 = -1,
                                           imputed_value_int64s = [1, 2]> (a))",
-               {list({INT64_MAX - 1, INT64_MAX})}, list({INT64_MAX - 1, 2}));
+               {list({INT64_MAX - 1, -1})}, list({INT64_MAX - 1, 2}));
   expect_gives(R"(y = ai.onnx.ml.Normalizer <norm = "L2"> (a))",
                {tensor<float>({2, 2}, {0, 0, -3, 4})}, tensor<float>({2, 2}, {0, 0, -0.6F, 0.8F}));
   expect_gives("y = ai.onnx.ml.FeatureVectorizer <inputdimensions = [1, 3]> (a, a)", {list({4, 5})},

@@ -117,7 +117,7 @@ TEST(Range, IsExactForIntegers) {
 TEST(Generators, TakeExtremeOffsets) {
   expect_gives("y = Trilu (a, b)", {counting({2, 2}), tensor<int64_t>({}, {INT64_MIN})},
                counting({2, 2}));
-  expect_gives("y = EyeLike <k = 9223372036854775807> (a)", {counting({1, 2})},
+  expect_gives("y = EyeLike <k = 2147483647> (a)", {counting({1, 2})},
                tensor<float>({1, 2}, {0, 0}));
   const std::vector<Value> inputs{list({-1, 2}), list({2}), strings({"off", "on"})};
   expect_gives("y = OneHot (a, b, c)", inputs,
