@@ -33,8 +33,8 @@ void for_parts(const DotKernels& dot, Threads& threads, const Sizes& all,
   if (all.batches == 0 || all.rows == 0 || all.columns == 0) return;
   const auto row_size = static_cast<int64_t>(PreparedRows::size_of_row(all.depth));
   const int64_t row_blocks =
-      divide_up(all.rows, std::clamp<int64_t>(kPreparedBytes / (2 * all.depth + 1), 16, 64));
-  const int64_t rows = round_up(divide_up(all.rows, row_blocks), 4);
+      divide_up(all.rows, std::clamp<int64_t>(kPreparedBytes / (2 * all.depth + 1), 24, 96));
+  const int64_t rows = round_up(divide_up(all.rows, row_blocks), 12);
   const int64_t columns = std::min(round_up(all.columns, kColumnStep), 2 * kColumnStep);
   const int64_t row_parts = divide_up(all.rows, rows);
   const int64_t column_parts = divide_up(all.columns, columns);

@@ -1,5 +1,5 @@
 // Products with block-quantized weights, which are widened to float32.
-#include "kernels/dot/word_dot.h"
+#include "kernels/dot/word_tile.h"
 
 namespace isonnx {
 inline namespace ISONNX_ISA {

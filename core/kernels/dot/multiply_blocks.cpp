@@ -1,5 +1,5 @@
 // Products with block-quantized weights, for which the activations are quantized too.
-#include "kernels/dot/word_dot.h"
+#include "kernels/dot/word_tile.h"
 
 namespace isonnx {
 inline namespace ISONNX_ISA {
@@ -21,7 +21,7 @@ class Work {
   void multiply() const {
     for (int row = 0; !product_.prepared.are_ready && row < product_.rows; ++row) prepare(row);
     for (int column = 0; column < product_.b.columns; column += kStripWidth) {
-      cover_strip(*this, product_.rows, column, product_.b.columns);
+      cover_strip<4>(*this, product_.rows, column, product_.b.columns);
     }
   }
 
@@ -48,10 +48,11 @@ class Work {
         for (int i = 0; i < kRows; ++i) earlier[i][v] = zero_points * a[i * stride_ + 1];
       }
       for (ptrdiff_t left = b.block; left > 0; left -= kLongestRun) {
-        tile.sum_words(lesser(left, kLongestRun) / kCodes);
+        Words sums[kRows][kVectors];
+        tile.sum_words(lesser(left, kLongestRun) / kCodes, sums);
         ISONNX_UNROLL
         for (int i = 0; i < kRows * kVectors; ++i) {
-          earlier[i / kVectors][i % kVectors] += Dot::total(tile.sums[i / kVectors][i % kVectors]);
+          earlier[i / kVectors][i % kVectors] += Dot::total(sums[i / kVectors][i % kVectors]);
         }
       }
       ISONNX_UNROLL

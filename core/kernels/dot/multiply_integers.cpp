@@ -2,7 +2,8 @@
 // it:
 //   sum (a - za)(b - zb) = sum x b + (offset - za) sum b - zb sum (a - za)
 // Where x has 16 bits the offset is za. Where it has 8, it is 128, and a row of ones finds sum b.
-#include "kernels/dot/word_dot.h"
+// A row of zeros likewise finds what CrossDot adds to each column.
+#include "kernels/dot/word_tile.h"
 
 namespace isonnx {
 inline namespace ISONNX_ISA {
@@ -34,35 +35,31 @@ class Work {
   void multiply() {
     if (!product_.prepared.are_ready) {
       for (int row = 0; row < product_.rows; ++row) prepare(row);
-      for (ptrdiff_t k = 0; kHasBytes && k < words_; ++k) row_at(product_.rows)[k] = kEveryByte;
+      for (ptrdiff_t k = 0; k < 2 * words_; ++k)
+        row_at(product_.rows)[k] = kHasBytes ? kEveryByte : 0;
     }
     for (int column = 0; column < product_.columns; column += kStripWidth) {
       for (int i = 0; i < kStripWidth; ++i) {
         zero_points_[i] = zero_point_of(product_.b, lesser(column + i, product_.columns - 1));
       }
-      if constexpr (kHasBytes) {
-        const auto tile = dot_of<1, kStripVectors>(product_.rows, column);
-        for (int v = 0; v < kStripVectors; ++v) column_sums_[v] = tile.sums[0][v];
+      if constexpr (kHasBytes || kCrosses<Dot>) {
+        find_sums<1, kStripVectors>(product_.rows, column, column_sums_);
       }
-      cover_strip(*this, product_.rows, column, product_.columns);
+      cover_strip<kCrosses<Dot> ? 3 : 4>(*this, product_.rows, column, product_.columns);
     }
   }
 
   template <int kRows, int kVectors>
   ISONNX_INLINE void run(int row, int column) const {
-    const auto tile = dot_of<kRows, kVectors>(row, column);
-    Words sums[kRows][kVectors];
-    ISONNX_UNROLL
-    for (int i = 0; i < kRows * kVectors; ++i) {
-      sums[i / kVectors][i % kVectors] = tile.sums[i / kVectors][i % kVectors];
-    }
-    for (int i = 0; i < kRows; ++i) finish<kVectors>(opaque(sums[i]), row + i, column);
+    Words sums[kRows * kVectors];
+    find_sums<kRows, kVectors>(row, column, sums);
+    for (int i = 0; i < kRows; ++i) finish<kVectors>(opaque(sums + i * kVectors), row + i, column);
   }
 
  private:
   static constexpr bool kHasBytes = Dot::kGroup == 4;
 
-  // The last word of a row holds its sum.
+  // The last word of a row holds its sum, and the one before what CrossDot adds to it.
   uint32_t* row_at(int row) const { return product_.prepared.memory + row * stride_; }
 
   void prepare(int row) const {
@@ -96,14 +93,28 @@ class Work {
                          a.flip, zero_point));
     }
     target[stride_ - 1] = sum - zero_point * 4 * static_cast<uint32_t>(words_);
+    if constexpr (kCrosses<Dot>) target[stride_ - 2] = cross_term(target);
+  }
+
+  uint32_t cross_term(const uint32_t* row) const {
+    uint32_t term = 0;
+    for (ptrdiff_t k = 0; k < 2 * words_; k += 2) {
+      const auto even = static_cast<int32_t>(row[k]);
+      const auto odd = static_cast<int32_t>(row[k + 1]);
+      term += static_cast<uint32_t>((even >> 16) * (odd >> 16) +
+                                    static_cast<int16_t>(even) * static_cast<int16_t>(odd));
+    }
+    return term;
   }
 
   template <int kRows, int kVectors>
-  ISONNX_INLINE auto dot_of(int row, int column) const {
+  ISONNX_INLINE void find_sums(int row, int column, Words* target) const {
     WordTile<Dot, 8, kRows, kVectors> tile(row_at(row), stride_, product_.b_words, words_, column,
                                            product_.columns);
-    tile.sum_words(words_);
-    return tile;
+    Words sums[kRows][kVectors];
+    tile.sum_words(words_, sums);
+    ISONNX_UNROLL
+    for (int i = 0; i < kRows * kVectors; ++i) target[i] = sums[i / kVectors][i % kVectors];
   }
 
   template <int kVectors>
@@ -114,6 +125,9 @@ class Work {
       Words sum = sums[v] - load_words(zero_points_ + column % kStripWidth) * row_sum;
       if constexpr (kHasBytes) {
         sum += column_sums_[column % kStripWidth / kLanes] * (128 - zero_point_of(product_.a, row));
+      }
+      if constexpr (kCrosses<Dot>) {
+        sum -= column_sums_[column % kStripWidth / kLanes] + row_at(row)[stride_ - 2];
       }
       const Ints exact = as_ints(sum);
       store_up_to(c + column,
@@ -158,6 +172,8 @@ void pack_bytes(const ByteMatrix& b, ptrdiff_t depth, int columns, uint32_t* wor
 
 void multiply_integers(const IntegerProduct& product) {
   if (ByteDot::is_available()) return Work<ByteDot>(product).multiply();
+  // Enough rows must share the columns' terms.
+  if (product.rows >= 12) return Work<CrossDot>(product).multiply();
   Work<PairDot>(product).multiply();
 }
 

@@ -180,7 +180,8 @@ DynamicQuantizer::DynamicQuantizer()
                                     const Expression low = least.apply(Opcode::kMin, 0.0);
                                     const Expression range =
                                         greatest.apply(Opcode::kMax, 0.0) - low;
-                                    return range.select(range / 255.0, range.constant(1));
+                                    const Expression scale = range / 255.0;
+                                    return scale.select(scale, scale.constant(1));
                                   })),
       find_zero_point_(
           make_program<2>(kFloat32,
@@ -190,7 +191,8 @@ DynamicQuantizer::DynamicQuantizer()
                           })),
       quantize_(
           make_program<3>(kFloat32, [](Expression x, Expression scale, Expression zero_point) {
-            return finish_quantizing(x / scale, zero_point, kUint8);
+            // A quotient is NaN only where the zero point is 0, which NaN converts to as well.
+            return (x / scale).apply(Opcode::kRound) + zero_point;
           })) {}
 
 DynamicQuantizer::Result DynamicQuantizer::run(Context& context, const Tensor& x) const {

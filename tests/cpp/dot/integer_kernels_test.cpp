@@ -44,7 +44,7 @@ TEST(IntegerGemm, IsExact) {
   for (int seed = 0; seed < 250 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Draws draws(seed);
-    int64_t sizes[] = {draws.between(0, 13), draws.between(0, 70), draws.between(0, 40)};
+    int64_t sizes[] = {draws.between(0, 20), draws.between(0, 70), draws.between(0, 40)};
     if (seed % 4 == 0) sizes[seed / 4 % 3] = draws.among({128, 257, 1031});
     const auto [rows, columns, depth] = sizes;
     const int64_t batches = draws.between(1, 2);
