@@ -114,10 +114,11 @@ Operator make_mean_variance_normalization(const Node& node) {
   return [normalize, finder = MomentFinder(type),
           axes = node.attribute<std::vector<int64_t>>("axes")](Context& context) {
     const Tensor& x = context.input(0);
-    const Moments moments = finder.find(
-        context, x, axes.empty() ? axis_range(0, x.rank()) : normalize_axes(axes, x.rank()));
-    run_program(context.kernels(), normalize, {&x, &moments.mean, &moments.variance},
-                context.output_in_place(0, x.shape()));
+    const Axes chosen = axes.empty() ? axis_range(0, x.rank()) : normalize_axes(axes, x.rank());
+    Tensor& y = context.output_in_place(0, x.shape());
+    if (y.size() == 0) return;
+    const Moments moments = finder.find(context, x, chosen);
+    run_program(context.kernels(), normalize, {&x, &moments.mean, &moments.variance}, y);
   };
 }
 
@@ -131,9 +132,11 @@ Operator make_lp_normalization(const Node& node) {
   return [=, axis = node.attribute<int64_t>("axis")](Context& context) {
     const Tensor& x = context.input(0);
     const Axes axes{static_cast<int64_t>(normalize_axis(axis, x.rank()))};
+    Tensor& y = context.output_in_place(0, x.shape());
+    if (y.size() == 0) return;
     Tensor norm = reduced(context, Reduction::kSum, evaluated(context, power, {&x}), axes);
     run_program(context.kernels(), norm_of, {&norm}, norm);
-    run_program(context.kernels(), divide, {&x, &norm}, context.output_in_place(0, x.shape()));
+    run_program(context.kernels(), divide, {&x, &norm}, y);
   };
 }
 

@@ -197,6 +197,14 @@ TEST(Normalization, ParametersMustFit) {
 TEST(Normalization, EmptyRowsTakeNoTime) {
   const Tensor x = zeros({int64_t{1} << 40, 0});
   expect("y = RMSNormalization (a, b)", {x, zeros({0})}, x);
+  expect("y = LayerNormalization (a, b)", {x, zeros({0})}, x);
+  expect("y = InstanceNormalization (a, b, b)", {x, zeros({0})}, x);
+  expect("y = BatchNormalization (a, b, b, b, b)", {x, zeros({0})}, x);
+  expect("y = MeanVarianceNormalization <axes = [1]> (a)", {x}, x);
+  expect("y = LRN <size = 3> (a)", {x}, x);
+  for (const char* name : {"LpNormalization", "Softmax", "Hardmax", "Relu"}) {
+    expect(text_of("y = ", name, " (a)"), {x}, x);
+  }
 }
 
 TEST(Normalization, LayerScaleMayBroadcast) {
