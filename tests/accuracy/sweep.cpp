@@ -3,8 +3,10 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <complex>
 #include <cstdint>
 #include <cstdio>
+#include <map>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -38,6 +40,9 @@ bool interpolate(const Function& function, const float* inputs, double* exact) {
   constexpr int kStep = (kBlock - 1) / 3;
   std::array<double, 4> differences;
   for (int i = 0; i < 4; ++i) differences[i] = function.exact(inputs[ptrdiff_t{i} * kStep]);
+  // Near a zero of the function, an ulp is far smaller than at the points that are checked.
+  const double ratio = differences[3] / differences[0];
+  if (!(ratio > 0.25 && ratio < 4)) return false;
   for (int order = 1; order < 4; ++order) {
     for (int i = 3; i >= order; --i) differences[i] = (differences[i] - differences[i - 1]) / order;
   }
@@ -64,13 +69,38 @@ bool fill_if_constant(const Function& function, const float* inputs, double* exa
   return true;
 }
 
+// Far from 0, neighbouring floats are too far apart for a cubic to follow sin, cos or tan. Their
+// points on the unit circle are the first one's, turned by multiples of the spacing.
+bool rotate(const Function& function, const float* inputs, double* exact) {
+  const std::string_view name = function.name;
+  if (name != "sin" && name != "cos" && name != "tan") return false;
+  if (!std::isfinite(inputs[0])) return false;
+  const double spacing = double{inputs[1]} - inputs[0];
+  thread_local std::map<double, std::vector<std::complex<double>>> turns_by_spacing;
+  auto& turns = turns_by_spacing[spacing];
+  for (auto i = std::ssize(turns); i < kBlock; ++i) {
+    turns.push_back(std::polar(1.0, static_cast<double>(i) * spacing));
+  }
+  const std::complex<double> first = std::polar(1.0, double{inputs[0]});
+  const bool is_sine = name == "sin";
+  const bool is_cosine = name == "cos";
+  for (int i = 0; i < kBlock; ++i) {
+    const std::complex<double> point = first * turns[i];
+    exact[i] = is_cosine ? point.real() : point.imag() / (is_sine ? 1 : point.real());
+    // Near an axis, cancellation leaves too few digits.
+    if (std::abs(point.real() * point.imag()) < 1e-4) exact[i] = function.exact(inputs[i]);
+  }
+  return true;
+}
+
 void check_block(const Function& function, Loop loop, uint32_t block, Worst& worst) {
   float inputs[kBlock];
   float results[kBlock];
   double exact[kBlock];
   for (int i = 0; i < kBlock; ++i) inputs[i] = std::bit_cast<float>(block * kBlock + i);
   loop(inputs, inputs, results, kBlock);
-  if (!fill_if_constant(function, inputs, exact) && !interpolate(function, inputs, exact)) {
+  if (!fill_if_constant(function, inputs, exact) && !interpolate(function, inputs, exact) &&
+      !rotate(function, inputs, exact)) {
     for (int i = 0; i < kBlock; ++i) exact[i] = function.exact(inputs[i]);
   }
   for (int i = 0; i < kBlock; ++i) {

@@ -25,7 +25,7 @@
   F(sinh, 2, std::sinh(x))                                                        \
   F(cosh, 2, std::cosh(x))                                                        \
   F(asinh, 2, std::asinh(x))                                                      \
-  F(acosh, 2, std::acosh(x))                                                      \
+  F(acosh, 2, x < 1 ? NAN : std::acosh(x))                                        \
   F(atanh, 2, std::atanh(x))
 
 namespace isonnx::testing {
