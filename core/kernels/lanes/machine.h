@@ -146,19 +146,17 @@ struct BlockRun {
     while (step != end) {
 #define ISONNX_CASE(code) \
   case code: perform<static_cast<Action>(code)>(); break;
-#define ISONNX_TEN_CASES(tens)                                                        \
-  ISONNX_CASE(tens##0)                                                                \
-  ISONNX_CASE(tens##1)                                                                \
-  ISONNX_CASE(tens##2)                                                                \
-  ISONNX_CASE(tens##3) ISONNX_CASE(tens##4) ISONNX_CASE(tens##5) ISONNX_CASE(tens##6) \
-      ISONNX_CASE(tens##7) ISONNX_CASE(tens##8) ISONNX_CASE(tens##9)
+      // clang-format off
+#define ISONNX_TEN_CASES(tens) \
+  ISONNX_CASE(tens##0) ISONNX_CASE(tens##1) ISONNX_CASE(tens##2) ISONNX_CASE(tens##3) \
+  ISONNX_CASE(tens##4) ISONNX_CASE(tens##5) ISONNX_CASE(tens##6) ISONNX_CASE(tens##7) \
+  ISONNX_CASE(tens##8) ISONNX_CASE(tens##9)
       switch (static_cast<int>(step->action)) {
-        // clang-format off
         ISONNX_TEN_CASES() ISONNX_TEN_CASES(1) ISONNX_TEN_CASES(2)
         ISONNX_CASE(30) ISONNX_CASE(31) ISONNX_CASE(32) ISONNX_CASE(33)
-            // clang-format on
-            default : __builtin_unreachable();
+        default: __builtin_unreachable();
       }
+      // clang-format on
 #undef ISONNX_TEN_CASES
 #undef ISONNX_CASE
     }
