@@ -44,6 +44,7 @@ function nearness(got, want, expected, { ulps, rtol = 0, atol = 0, peak_rtol: pe
 
 function tensorDifference(got, want, tolerance) {
   if (got.type !== want.type) return ` has type ${got.type}, expected ${want.type}`;
+  if (tolerance.any_shape) return '';
   if (`${got.dims}` !== `${want.dims}`) return ` has dims [${got.dims}], expected [${want.dims}]`;
   if (tolerance.shapes_only) return '';
   const decode = DECODERS[want.type];

@@ -147,13 +147,11 @@ void register_suite(const std::string& suite, const std::string& title,
 
 bool register_suites() {
   for (const std::string& suite : list_suites()) {
-    const bool is_big = suite == "real" || suite == "light" || suite == "large";
-    if (is_big && !kRunsBigModels) continue;
+    const bool is_big = suite == "real" || suite == "light";
+    if (suite == "large" || (is_big && !kRunsBigModels)) continue;
     if (suite == "real") {
       register_suite(suite, suite, check_real);
       register_suite(suite, "real_scalar", check_scalar);
-    } else if (suite == "large") {
-      register_suite(suite, "DISABLED_large", check_real);
     } else {
       register_suite(suite, suite, is_big ? check_light : check_small);
     }

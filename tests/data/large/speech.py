@@ -63,7 +63,8 @@ def _write_piper(folder: Path) -> None:
     ids = [table[symbol][0] for symbol in "_".join(f"^{PHONEMES}$")]
     without_noise = np.float32([0, 1, 0])
     inputs = [np.array([ids]), np.array([len(ids)]), without_noise]
-    write_model(folder / "piper", onnx.load(model), inputs)
+    # onnxruntime's own optimization levels differ by 3e-4 of the peak.
+    write_model(folder / "piper", onnx.load(model), inputs, tolerance=Tolerance(peak_rtol=2e-3))
 
 
 def _write_kokoro(folder: Path) -> None:
@@ -82,7 +83,9 @@ def _write_kokoro(folder: Path) -> None:
     ):
         model = onnx.load(hub_file(repository, f"onnx/{filename}.onnx", sha256))
         # Its oscillators' phases magnify the last bit, so a test compares loudness, not samples.
-        write_model(folder / name, model, inputs, tolerance=Tolerance(shapes_only=True))
+        # Quantization noise can also round a phoneme's duration the other way.
+        tolerance = {"any_shape" if name == "kokoro-q8" else "shapes_only": True}
+        write_model(folder / name, model, inputs, tolerance=tolerance)
 
 
 def write(folder: Path) -> None:
