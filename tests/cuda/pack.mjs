@@ -11,7 +11,9 @@ const sizeLimit = 60e6;
 const programs = ['gpu_check', 'gpu_bench', 'libisonnx_cuda.so'];
 const cases = [
   ...['backend', 'reported', 'exports', 'light', 'real/sources.sha256'],
-  ...['ocr-detector', 'ocr-recognizer', 'ocr-classifier', 'silero-vad'].map((name) => `real/${name}`),
+  ...['ocr-detector', 'ocr-recognizer', 'ocr-classifier', 'silero-vad'].map(
+    (name) => `real/${name}`,
+  ),
 ];
 
 await main(async () => {
