@@ -109,6 +109,7 @@ void BlockedProduct::run_block(Block block, const Cuts& cuts, const Workspace& w
                   .c = all.output + row * stride + column,
                   .c_row_stride = static_cast<ptrdiff_t>(stride),
                   .bias = all.bias == nullptr ? nullptr : all.bias + column};
+  const float* operand = epilogue.matrix_operand(stride);
   while (!product.finishes) {
     block.segments = static_cast<int>(std::min(cuts.segments, all.segments - block.first_segment));
     block.length = static_cast<int>(std::min(cuts.length, all.segment_length - block.offset));
@@ -122,6 +123,8 @@ void BlockedProduct::run_block(Block block, const Cuts& cuts, const Workspace& w
     product.segments = block.segments;
     product.segment_length = block.length;
     product.finishes = block.first_segment == all.segments;
+    if (product.finishes && operand != nullptr)
+      product.next_operand = operand + row * stride + column;
     dot_.multiply(product);
     product.resumes = true;
   }

@@ -17,6 +17,14 @@ class EpilogueRunner {
   // Whether there is anything to apply.
   explicit operator bool() const { return program_.has_value(); }
 
+  // The first operand that is a whole matrix with this row stride, or null.
+  const float* matrix_operand(int64_t row_stride) const {
+    for (const Epilogue::Input& operand : epilogue_.operands) {
+      if (operand.row_stride == row_stride && operand.column_stride == 1) return operand.data;
+    }
+    return nullptr;
+  }
+
   // Finishes a tile in place. `tile` is the address of its first element, which is at
   // [first_row, first_column] in the whole output.
   // A call costs as much as a few hundred elements, so pass thousands: what fits the first-level

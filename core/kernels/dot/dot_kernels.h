@@ -24,6 +24,8 @@ struct Product {
   bool resumes;       // The chains go on from c.
   bool finishes;      // The chains end here, with + 0 and the bias.
   const float* bias;  // Or null.
+  // A matrix with c's row stride, which is read right after the product. Or null.
+  const float* next_operand;
 };
 
 // Fills the target's rows up to a whole number of vectors, with zeros.

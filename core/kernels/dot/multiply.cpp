@@ -35,6 +35,21 @@ class Prefetcher {
 #endif
   }
 
+  // For what is needed once a tile's chains are done.
+  template <int kRows, int kVectors>
+  static ISONNX_INLINE void fetch_tile([[maybe_unused]] const float* tile,
+                                       [[maybe_unused]] ptrdiff_t stride) {
+#ifdef __x86_64__
+    ISONNX_UNROLL
+    for (int i = 0; i < kRows; ++i, tile += stride) {
+      ISONNX_UNROLL
+      for (int column = 0; column < kVectors * kLanes; column += kLine) {
+        __builtin_prefetch(tile + column, 0, 2);
+      }
+    }
+#endif
+  }
+
   // In floats, such that the tiles of `rows` rows cover one panel between them.
   static ISONNX_INLINE int step_for(int rows) {
     return lesser(kLine, kLine * kUnroll / greater(rows / kTallTile, 1) + 1);
@@ -149,6 +164,11 @@ template <bool kFused, int kRows, int kVectors>
   for (int row = begin; row < end; row += kRows) {
     const int last = end - row - 1;
     float* c = product.c + row * product.c_row_stride + column;
+    Prefetcher::fetch_tile<kRows, kVectors>(c, product.c_row_stride);
+    if (product.next_operand != nullptr) {
+      Prefetcher::fetch_tile<kRows, kVectors>(product.next_operand + (c - product.c),
+                                              product.c_row_stride);
+    }
     Sums tile;
     if (product.resumes) {
       tile.load(c, product.c_row_stride, last, last_lanes);
