@@ -1,4 +1,4 @@
-"""Checks what test_optimizer leaves in build/optimizer, once it has run natively and in WebAssembly.
+"""Checks what test_optimizer leaves in build/optimizer, after a native and a WebAssembly run.
 
 Both targets must have saved the same bytes and computed the same random graphs. Wherever the
 original passes onnx.checker or runs in onnxruntime, the saved model must do so too.

@@ -1,6 +1,5 @@
 // The shapes of operators that compute.
 #include <algorithm>
-#include <numeric>
 #include <string>
 
 #include "optimizer/analysis/inference.h"
@@ -215,17 +214,6 @@ Sizes broadcast(const Sizes& left, const Sizes& right, Analysis& analysis) {
     }
   }
   return result;
-}
-
-std::optional<Axes> reduced_axes(const Node& node, size_t rank, Analysis& analysis) {
-  if (const auto* axis = node.find_attribute<int64_t>("axis")) return valid_axes({axis, 1}, rank);
-  std::optional<Numbers> axes = analysis.list(node, "axes", 1);
-  if (!axes) return std::nullopt;
-  if (axes->empty() && !node.flag("noop_with_empty_axes")) {
-    axes->resize(rank);
-    std::iota(axes->begin(), axes->end(), 0);
-  }
-  return valid_axes(*axes, rank);
 }
 
 void infer_shapes(const Node& node, Analysis& analysis, std::span<Facts> outputs) {
