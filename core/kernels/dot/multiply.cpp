@@ -10,10 +10,12 @@ constexpr int kShortTile = 4;
 constexpr int kChains = 8;
 
 #ifdef __wasm__
-// V8 gives out 15 vector registers and about 10 others.
-constexpr int kTallTile = 6;
+// V8 gives out 15 vector registers and about 10 others. An unfused product takes one of them.
+template <bool kFused>
+constexpr int kTallTile = kFused ? 6 : 5;
 constexpr int kNarrowTile = 6;
 #else
+template <bool kFused>
 constexpr int kTallTile = 6;
 constexpr int kNarrowTile = 8;  // For a single vector of columns.
 #endif
@@ -52,7 +54,7 @@ class Prefetcher {
 
   // In floats, such that the tiles of `rows` rows cover one panel between them.
   static ISONNX_INLINE int step_for(int rows) {
-    return lesser(kLine, kLine * kUnroll / greater(rows / kTallTile, 1) + 1);
+    return lesser(kLine, kLine * kUnroll / greater(rows / kTallTile<true>, 1) + 1);
   }
 
  private:
@@ -190,13 +192,14 @@ void multiply_panel(const Product& product, int column, Prefetcher& prefetcher) 
   } else if (product.columns - column <= (kVectors - 1) * kLanes) {
     multiply_panel<kFused, kVectors - 1>(product, column, prefetcher);
   } else {
+    constexpr int kTall = kTallTile<kFused>;
     // One or two short tiles finish the rows, where they waste less than a tall one.
-    const int rest = rows % kTallTile;
+    const int rest = rows % kTall;
     int short_rows = rest <= kShortTile ? rest : 0;
-    if (rest > 0 && rows > kTallTile && rest + kTallTile <= 2 * kShortTile) short_rows += kTallTile;
+    if (rest > 0 && rows > kTall && rest + kTall <= 2 * kShortTile) short_rows += kTall;
     const int split = rows - short_rows;
     if (split > 0)
-      opaque(multiply_tiles<kFused, kTallTile, kVectors>)(product, column, 0, split, prefetcher);
+      opaque(multiply_tiles<kFused, kTall, kVectors>)(product, column, 0, split, prefetcher);
     if (split < rows) {
       opaque(multiply_tiles<kFused, kShortTile, kVectors>)(product, column, split, rows,
                                                            prefetcher);
