@@ -88,37 +88,45 @@ void check_levels_and_threads(const Case& test, const Outputs& outputs) {
   expect_same_bits_with({.threads = 2, .poison_freed_memory = true}, test, outputs);
 }
 
-void check_instruction_sets(const Case& test, const Outputs& outputs, Numerics numerics,
-                            bool with_scalar) {
-  const std::vector<std::string> sets = instruction_sets();
-  for (size_t i = 1; i < sets.size(); ++i) {
-    if (sets[i] == "scalar" && !with_scalar) continue;
-    const SessionOptions options{.numerics = numerics, .threads = 1, .instruction_set = sets[i]};
+void check_instruction_set(const std::string& set, Numerics numerics, const Case& test,
+                           const Outputs& outputs) {
+  for (const int threads : {1, 2}) {
+    const SessionOptions options{.numerics = numerics, .threads = threads, .instruction_set = set};
     expect_same_bits_with(options, test, outputs);
   }
+}
+
+// All but the default.
+std::vector<std::string> other_instruction_sets() {
+  std::vector<std::string> sets = instruction_sets();
+  sets.erase(sets.begin());
+  return sets;
 }
 
 void check_small(const std::string& name) {
   const Case test = read_case(name);
   const Outputs outputs = check_defaults(name, test, true);
   check_levels_and_threads(test, outputs);
-  check_instruction_sets(test, outputs, Numerics::kFused, true);
   const Outputs unfused = run_case(test, {.numerics = Numerics::kUnfused, .threads = 1});
-  check_instruction_sets(test, unfused, Numerics::kUnfused, true);
+  for (const std::string& set : other_instruction_sets()) {
+    check_instruction_set(set, Numerics::kFused, test, outputs);
+    check_instruction_set(set, Numerics::kUnfused, test, unfused);
+  }
 }
 
 void check_real(const std::string& name) {
   const Case test = read_case(name);
   const Outputs outputs = check_defaults(name, test, true);
   check_levels_and_threads(test, outputs);
-  check_instruction_sets(test, outputs, Numerics::kFused, false);
+  for (const std::string& set : other_instruction_sets()) {
+    if (set != "scalar") check_instruction_set(set, Numerics::kFused, test, outputs);
+  }
 }
 
 // A test of its own, so that a filter can leave out these slow runs.
 void check_scalar(const std::string& name) {
   const Case test = read_case(name);
-  const Outputs outputs = run_case(test, {.threads = 1});
-  expect_same_bits_with({.threads = 2, .instruction_set = "scalar"}, test, outputs);
+  check_instruction_set("scalar", Numerics::kFused, test, run_case(test, {.threads = 1}));
 }
 
 void check_light(const std::string& name) {
