@@ -9,6 +9,8 @@ target_compile_options(test_settings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
 target_compile_definitions(test_settings INTERFACE ISONNX_CACHE_DIR="${ISONNX_CACHE}")
 target_link_libraries(test_settings INTERFACE isonnx_headers third_party::gtest)
 if(EMSCRIPTEN)
+  # The system's Node may lack relaxed SIMD.
+  set(CMAKE_CROSSCOMPILING_EMULATOR ${ISONNX_CACHE}/main/bin/node)
   target_link_options(test_settings INTERFACE
     -O1 -pthread -Wno-pthreads-mem-growth -sPROXY_TO_PTHREAD -sEXIT_RUNTIME -sNODERAWFS
     -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=4MB -sDEFAULT_PTHREAD_STACK_SIZE=1MB)
