@@ -98,7 +98,7 @@ TEST(Fingerprint, HashesTheDocumentedLayout) {
             "9076407f341dde798e97ac76b7ce610ea9e45e8ec68e0be9fdf4f78114af768f");
 }
 
-#ifdef FE_UPWARD
+#ifndef __EMSCRIPTEN__  // WebAssembly has only one rounding mode.
 TEST(Session, IgnoresAndKeepsTheHostsRoundingMode) {
   const char* graph = R"(g (float x) => (float y) <float one = {1}, float tiny = {1e-10}> {
     folded = Add(one, tiny)
