@@ -14,6 +14,7 @@ struct Transform {
   int64_t length;
   bool is_inverse = false;
   bool is_onesided = false;
+  bool computes_in_float64 = false;
 
   int64_t output_length() const { return is_onesided && !is_inverse ? length / 2 + 1 : length; }
   int64_t output_parts() const { return is_onesided && is_inverse ? 1 : 2; }
@@ -24,10 +25,10 @@ void* line_at(const View& lines, int64_t index) {
   return lines.at(0, index / lines.shape[1]).at(0, index % lines.shape[1]).data;
 }
 
-template <typename Real>
-void load(const Transform& transform, const View& lines, int64_t index, const Real* window,
+template <typename Stored, typename Real>
+void load(const Transform& transform, const View& lines, int64_t index, const Stored* window,
           Complex<Real>* x) {
-  const auto* sample = static_cast<const Real*>(line_at(lines, index));
+  const auto* sample = static_cast<const Stored*>(line_at(lines, index));
   const auto length = static_cast<size_t>(transform.length);
   const bool is_half = transform.is_inverse && transform.is_onesided;
   const size_t count =
@@ -42,10 +43,10 @@ void load(const Transform& transform, const View& lines, int64_t index, const Re
   }
 }
 
-template <typename Real>
+template <typename Stored, typename Real>
 void store(const Transform& transform, const Complex<Real>* y, bool was_real, const View& lines,
            int64_t index) {
-  auto* sample = static_cast<Real*>(line_at(lines, index));
+  auto* sample = static_cast<Stored*>(line_at(lines, index));
   const auto divisor = static_cast<Real>(transform.length);
   for (int64_t k = 0; k < lines.shape[2]; ++k, sample += lines.strides[2]) {
     Complex<Real> value = y[k];
@@ -53,23 +54,23 @@ void store(const Transform& transform, const Complex<Real>* y, bool was_real, co
     // These bins of a real signal are real, whatever the rounding errors say.
     if (was_real && (k == 0 || 2 * k == transform.length)) value.imaginary = 0;
     // Adding 0 hides the signs that zeros take from the order of the steps.
-    sample[0] = value.real + 0;
-    if (lines.shape[3] == 2) sample[1] = value.imaginary + 0;
+    sample[0] = static_cast<Stored>(value.real) + 0;
+    if (lines.shape[3] == 2) sample[1] = static_cast<Stored>(value.imaginary) + 0;
   }
 }
 
-template <typename Real>
+template <typename Stored, typename Real>
 void transform_lines_of(Context& context, const Transform& transform, const View& input,
                         const void* window, const View& output) {
   const Fft<Real> fft(context, transform.length);
   const int64_t lines = output.shape[0] * output.shape[1];
-  const size_t work_bytes = checked_byte_size(input.type, {fft.work_size(), 2});
+  const size_t work_bytes = checked_byte_size(element_type_of<Real>(), {fft.work_size(), 2});
   context.threads().for_ranges(
       lines, 100 + fft.cost(), [&](int64_t begin, int64_t end, int worker) {
         auto* work = static_cast<Complex<Real>*>(context.threads().scratch(worker, work_bytes));
         for (int64_t i = begin; i < end; ++i) {
-          load(transform, input, i, static_cast<const Real*>(window), work);
-          store(transform, fft.transform(work), input.shape[3] == 1, output, i);
+          load(transform, input, i, static_cast<const Stored*>(window), work);
+          store<Stored>(transform, fft.transform(work), input.shape[3] == 1, output, i);
         }
       });
 }
@@ -78,8 +79,9 @@ void transform_lines_of(Context& context, const Transform& transform, const View
 void transform_lines(Context& context, const Transform& transform, const View& input,
                      const void* window, const View& output) {
   if (element_count(output.shape) == 0) return;
-  const auto run =
-      input.type == ElementType::kFloat64 ? transform_lines_of<double> : transform_lines_of<float>;
+  auto run = transform_lines_of<float, float>;
+  if (transform.computes_in_float64) run = transform_lines_of<float, double>;
+  if (input.type == ElementType::kFloat64) run = transform_lines_of<double, double>;
   run(context, transform, input, window, output);
 }
 
@@ -146,7 +148,10 @@ Operator make_stft(const Node& node) {
       fail(ErrorCode::kShapeMismatch, "a frame of ", length,
            " samples does not fit a signal of shape ", shape);
     }
-    const Transform transform = {length, false, is_onesided};
+    // In float32 a faint bin often cancels to exactly 0. Vocoders take the phase as
+    // Atan(imaginary / real), and one such bin would make all their audio NaN.
+    const Transform transform = {
+        .length = length, .is_onesided = is_onesided, .computes_in_float64 = true};
     const int64_t count = (shape[1] - length) / step + 1;
     View frames = View(context.input(0), shape).range(1, 0, length).repeated(1, count);
     frames.strides[1] = std::min(step, shape[1]) * shape[2];

@@ -82,7 +82,7 @@ def _write_kokoro(folder: Path) -> None:
         ),
     ):
         model = onnx.load(hub_file(repository, f"onnx/{filename}.onnx", sha256))
-        # Its oscillators' phases magnify the last bit, so a test compares loudness, not samples.
+        # Its oscillators' phases magnify the last bit, so a test compares timing, not samples.
         # Quantization noise can also round a phoneme's duration the other way.
         tolerance = {"any_shape" if name == "kokoro-q8" else "shapes_only": True}
         write_model(folder / name, model, inputs, tolerance=tolerance)

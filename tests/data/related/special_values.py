@@ -106,6 +106,17 @@ def tails_keep_their_precision() -> Iterator[Variant]:
         yield Variant(f"{dtype}-{op}", f"y = {op} (x)", {"x": x}, {"y": y}, ulps=8)
 
 
+def faint_bins_keep_their_precision() -> Iterator[Variant]:
+    """A vocoder divides a bin's parts, so a nearly constant signal's bins must not cancel to 0."""
+    x = array(0.0665 + noise(np.float64, 1, 200, 1) * 1e-8, np.float32)
+    window = array(np.sin(np.pi * np.arange(20) / 20) ** 2, np.float32)
+    frames = np.lib.stride_tricks.sliding_window_view(array(x[0, :, 0], np.float64), 20)[::5]
+    sizes = np.abs(np.fft.rfft(frames * window))[np.newaxis]
+    nodes = "bins = STFT (x, step, window)  y = ReduceL2 <keepdims = 0> (bins, last)"
+    constants = {"step": 5, "window": window, "last": [-1]}
+    yield Variant("float32", nodes, {"x": x}, {"y": array(sizes, np.float32)}, constants, ulps=64)
+
+
 def softmax_of_extremes() -> Iterator[Variant]:
     nodes = "y = Softmax (x)  log = LogSoftmax (x)  hard = Hardmax (x)  sum = ReduceLogSumExp (x)"
     for dtype, end in itertools.product(FLOATS, ("min", "max")):
