@@ -17,7 +17,7 @@ struct Tile {
   int thread_rows;  // Of a thread's outputs.
   int thread_columns;
   int resident_blocks;  // How many must fit a multiprocessor's registers.
-  // For choosing between tiles: the links of chains that a full multiprocessor runs in a
+  // Estimates, for choosing a tile: the links of chains that a full multiprocessor runs in a
   // nanosecond, and the time that one block takes alone, against its share of a full one's time.
   int speed;
   int lone_block_percent;
