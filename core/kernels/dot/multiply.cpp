@@ -10,12 +10,10 @@ constexpr int kShortTile = 4;
 constexpr int kChains = 8;
 
 #ifdef __wasm__
-// V8 gives out 15 vector registers and about 10 others. An unfused product takes one of them.
-template <bool kFused>
-constexpr int kTallTile = kFused ? 6 : 5;
+// V8 gives out 15 vector registers and about 10 others.
+constexpr int kTallTile = 5;
 constexpr int kNarrowTile = 6;
 #else
-template <bool kFused>
 constexpr int kTallTile = 6;
 constexpr int kNarrowTile = 8;  // For a single vector of columns.
 #endif
@@ -54,7 +52,7 @@ class Prefetcher {
 
   // In floats, such that the tiles of `rows` rows cover one panel between them.
   static ISONNX_INLINE int step_for(int rows) {
-    return lesser(kLine, kLine * kUnroll / greater(rows / kTallTile<true>, 1) + 1);
+    return lesser(kLine, kLine * kUnroll / greater(rows / kTallTile, 1) + 1);
   }
 
  private:
@@ -68,11 +66,24 @@ template <bool kFused, int kRows, int kVectors>
 struct Tile {
   Floats sums[kRows][kVectors];
 
-  ISONNX_INLINE void add_links(const float* const* a, ptrdiff_t k, const float* b,
-                               ptrdiff_t panel_stride) {
+  // Node 20's V8 loads all of a basic block's operands before it computes anything. So a block may
+  // hold only as many rows as there are registers to spare, less one for an unfused product.
+  static constexpr bool starts_block([[maybe_unused]] int row) {
+#ifdef __wasm__
+    return kRows == kTallTile && row > 0 && row % (kFused ? 3 : 2) == 0;
+#else
+    return false;
+#endif
+  }
+
+  // Always returns true, as `left` is positive. The exit that is never taken ends a basic block.
+  ISONNX_INLINE bool add_links(const float* const* a, int k, const float* b, ptrdiff_t panel_stride,
+                               int left) {
     Floats weights[kVectors];
     ISONNX_UNROLL
     for (int i = 0; i < kRows; ++i) {
+      if (starts_block(i) && left == -(k * kRows + i)) [[unlikely]]
+        return false;
       const Floats x = a[i][k];
       ISONNX_UNROLL
       for (int v = 0; v < kVectors; ++v) {
@@ -83,6 +94,7 @@ struct Tile {
         sums[i][v] = add_product<kFused>(sums[i][v], x, weights[v]);
       }
     }
+    return true;
   }
 
   // The exit after each link also keeps WebAssembly's compilers from gathering each chain's links
@@ -93,7 +105,7 @@ struct Tile {
       prefetcher.advance();
       ISONNX_UNROLL
       for (int k = 0; k < kUnroll; ++k) {
-        add_links(a, k, b, panel_stride);
+        if (!add_links(a, k, b, panel_stride, length)) return;
         b = opaque(b + row_stride);
         if (length == k + 1) [[unlikely]]
           return;
@@ -192,7 +204,7 @@ void multiply_panel(const Product& product, int column, Prefetcher& prefetcher) 
   } else if (product.columns - column <= (kVectors - 1) * kLanes) {
     multiply_panel<kFused, kVectors - 1>(product, column, prefetcher);
   } else {
-    constexpr int kTall = kTallTile<kFused>;
+    constexpr int kTall = kTallTile;
     // One or two short tiles finish the rows, where they waste less than a tall one.
     const int rest = rows % kTall;
     int short_rows = rest <= kShortTile ? rest : 0;
