@@ -32,9 +32,12 @@ export function install(folder, manifest, flags = ['--ignore-scripts']) {
   return folder;
 }
 
-/** The folder of a snapshot of Xenova/all-MiniLM-L6-v2. */
-export function miniLmFolder() {
-  const download = `from huggingface_hub import snapshot_download as get
-print(get("Xenova/all-MiniLM-L6-v2", allow_patterns=["config.json", "tokenizer*", "onnx/model.onnx"]))`;
-  return execute(join(cache, 'references/bin/python'), ['-c', download]);
+/** The folder of a model's configuration, its tokenizer and the given files. */
+export function snapshotOf(repository, ...files) {
+  const download = `import sys
+from huggingface_hub import snapshot_download as get
+print(get(sys.argv[1], allow_patterns=["config.json", "tokenizer*", *sys.argv[2:]]))`;
+  return execute(join(cache, 'references/bin/python'), ['-c', download, repository, ...files]);
 }
+
+export const miniLmFolder = () => snapshotOf('Xenova/all-MiniLM-L6-v2', 'onnx/model.onnx');
