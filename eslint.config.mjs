@@ -10,7 +10,10 @@ export default defineConfig(
     languageOptions: { globals: globals.node },
     rules: { eqeqeq: 'error', 'prefer-const': 'error' },
   },
-  { files: ['tests/{cuda,js,models,safety,support}/**'], languageOptions: { globals: globals.jest } },
+  {
+    files: ['tests/{cuda,js,models,safety,support}/**'],
+    languageOptions: { globals: globals.jest },
+  },
   {
     files: ['tests/js/hosts/{apps,pages}/**', 'examples/search/**'],
     languageOptions: { globals: globals.browser },

@@ -64,7 +64,9 @@ ISONNX_INLINE Real times_sign_of(Real x, Real source) {
 
 template <class Real>
 ISONNX_INLINE auto is_odd(Real x) {
-  return (simd::floor(x) == x) & (simd::floor(0.5f * x) != 0.5f * x);
+  const auto is_whole = simd::floor(x) == x;
+  const auto halves_unevenly = simd::floor(0.5f * x) != 0.5f * x;
+  return is_whole & halves_unevenly;
 }
 
 }  // namespace detail

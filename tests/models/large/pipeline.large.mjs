@@ -5,7 +5,8 @@ import { scratchFolder } from '../../js/fixtures.mjs';
 import { HOSTS, execute, install, pack, snapshotOf } from '../../js/hosts/project.mjs';
 import { casePath } from '../../support/cases.mjs';
 
-const PROMPT = 'Rome is the capital of Italy, Berlin is the capital of Germany, and Paris is the capital of';
+const PROMPT =
+  'Rome is the capital of Italy, Berlin is the capital of Germany, and Paris is the capital of';
 const TOKENS = 200;
 const project = scratchFolder();
 
