@@ -1,12 +1,14 @@
-cmake_minimum_required(VERSION 3.28)
+cmake_minimum_required(VERSION 3.25)
+
+# Without the options that tools/build.mjs passes, only the C++ package is built.
+if(NOT ISONNX_LIBRARIES)
+  include(tools/cmake/bootstrap.cmake)
+  set(is_package_build ON)
+endif()
 project(isonnx VERSION 0.1.0 LANGUAGES CXX)
 
 option(ISONNX_CUDA "Build the CUDA provider" OFF)
 option(ISONNX_LTO "Optimize the core at link time" OFF)
-
-if(NOT ISONNX_LIBRARIES)
-  message(FATAL_ERROR "Configure through `node tools/build.mjs`, which sets up the toolchain.")
-endif()
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -18,14 +20,21 @@ include(tools/cmake/schemas.cmake)
 include(tools/cmake/core.cmake)
 include(tools/cmake/checks.cmake)
 
+if(NOT EMSCRIPTEN AND NOT ISONNX_FLAGS)
+  add_subdirectory(native/package)
+endif()
+if(ISONNX_CUDA)
+  add_subdirectory(native/cuda)
+endif()
+if(is_package_build)
+  return()
+endif()
+
 if(EMSCRIPTEN)
   add_subdirectory(wasm)
 else()
   add_subdirectory(native)
   add_subdirectory(examples)
-endif()
-if(ISONNX_CUDA)
-  add_subdirectory(native/cuda)
 endif()
 
 include(tools/cmake/tests.cmake)

@@ -4,7 +4,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default defineConfig(
-  { ignores: ['build', 'dist'] },
+  { ignores: ['build', 'dist', 'examples/playground/bundle.js'] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.node },

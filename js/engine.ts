@@ -36,6 +36,8 @@ export interface Engine {
   newContext(): Context;
   /** Loads a model so that it can run in the background. */
   readonly open: (request: Message, data: ExternalData) => Promise<Host>;
+  /** Makes one long call in a context of its own, in the background if it can. */
+  callAside(request: Message, data: ExternalData, signal?: AbortSignal): Promise<Message>;
 }
 
 export function outOfMemory(): IsonnxError {

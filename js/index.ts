@@ -12,7 +12,14 @@ export * from './common.js';
 
 const api: Api = apiFor(wasmEngine(webPlatform));
 
-export const { fingerprint, optimizeModel, runtimeInfo } = api;
+export const {
+  fingerprint,
+  optimizeModel,
+  randomInputs,
+  runWithReceipt,
+  runtimeInfo,
+  verifyReceipt,
+} = api;
 export const InferenceSession = api.InferenceSession;
 export type InferenceSession = Session;
 

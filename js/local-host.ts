@@ -1,6 +1,6 @@
 import { watchAbort } from './abort.js';
 import type { Context, Engine, Host } from './engine.js';
-import { type Message, Reader, byteSizeOf, hasFailed } from './message.js';
+import { type Message, Reader, byteSizeOf, errorCodeOf, hasFailed } from './message.js';
 import { type Description, readDescription } from './metadata.js';
 import type { ExternalData } from './sources.js';
 
@@ -22,6 +22,26 @@ async function load(
     if (!hasFailed(reply)) return reply;
   }
   return data.call(context, request);
+}
+
+export async function callAside(
+  engine: Engine,
+  request: Message,
+  data: ExternalData,
+  signal: AbortSignal | undefined,
+): Promise<Message> {
+  const context = engine.newContext();
+  try {
+    if (data.given.size === 0) {
+      const work = context.callInBackground(request);
+      const reply = await watchAbort(work, signal, () => context.setAborted(true));
+      // That may mean external data, which only the calling thread can read.
+      if (errorCodeOf(reply) !== 'IO_ERROR') return reply;
+    }
+    return data.call(context, request);
+  } finally {
+    context.free();
+  }
 }
 
 /** A model in this thread's memory, which background threads share. */

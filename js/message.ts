@@ -11,7 +11,17 @@ export const commands = {
   optimize: 3,
   fingerprint: 4,
   instructionSets: 5,
+  runWithReceipt: 6,
+  verifyReceipt: 7,
+  randomInput: 8,
+  outline: 9,
+  findNonFinite: 10,
+  exposeValues: 11,
+  parseTensor: 12,
+  cast: 13,
 } as const;
+
+export type Command = keyof typeof commands;
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
@@ -38,6 +48,11 @@ export function hasFailed([outline]: Message): boolean {
   return outline[7] !== 0;
 }
 
+/** Empty if the call succeeded. */
+export function errorCodeOf([outline]: Message): string {
+  return decodeText(outline.subarray(8, 8 + new DataView(outline.buffer).getFloat64(0, true)));
+}
+
 /** Writes a request. It refers to the buffers that it is given, without copying them. */
 export class Writer {
   private outline = new Uint8Array(512);
@@ -45,7 +60,7 @@ export class Writer {
   private length = 0;
   private readonly buffers: Uint8Array[] = [];
 
-  constructor(command: keyof typeof commands) {
+  constructor(command: Command) {
     this.number(commands[command]);
   }
 
@@ -54,6 +69,10 @@ export class Writer {
     this.view.setFloat64(this.length, Number(value), true);
     this.length += 8;
     return this;
+  }
+
+  halves(value: bigint): this {
+    return this.number(Number(value >> 32n)).number(Number(BigInt.asUintN(32, value)));
   }
 
   text(value: string): this {

@@ -44,7 +44,7 @@ export interface Description {
   readonly report: SessionReport;
 }
 
-function readMetadata(reader: Reader): ValueMetadata {
+export function readMetadata(reader: Reader): ValueMetadata {
   const name = reader.text();
   const kind = valueKinds[reader.number()];
   const optional = reader.number() !== 0;
@@ -59,7 +59,7 @@ function readMetadata(reader: Reader): ValueMetadata {
   return { name, isTensor: true, type: type as Common.TensorValueMetadata['type'], shape };
 }
 
-function readCounts(reader: Reader): Record<string, number> {
+export function readCounts(reader: Reader): Record<string, number> {
   return Object.fromEntries(reader.list(() => [reader.text(), reader.number()] as const));
 }
 

@@ -22,7 +22,7 @@ export interface SessionOptions extends Common.SessionOptions {
   /** Optimizer passes to leave out, as `report.passes` names them. */
   disabledPasses?: readonly string[];
   /** One of `runtimeInfo().instructionSets`. By default, the fastest. */
-  instructionSet?: 'avx512' | 'avx2' | 'scalar' | 'wasm-relaxed' | 'wasm';
+  instructionSet?: 'avx512' | 'avx2' | 'neon' | 'scalar' | 'wasm-relaxed' | 'wasm';
   /** For the intermediate values of one run, in bytes. */
   memoryLimit?: number;
   /** Overwrites intermediate values when they die, to expose misuse. */
@@ -67,7 +67,7 @@ function choice<T extends string>(name: string, value: T | undefined, choices: r
   return value;
 }
 
-function whole(name: string, value: number, max = Number.MAX_SAFE_INTEGER): number {
+export function whole(name: string, value: number, max = Number.MAX_SAFE_INTEGER): number {
   if (Number.isInteger(value) && value >= 0 && value <= max) return value;
   throw invalidArgument(name, `an integer from 0 to ${max}`, value);
 }
@@ -99,7 +99,7 @@ export function providersOf(options: SessionOptions): { known: string[]; skipped
   return { known, skipped };
 }
 
-function seedOf({ seed = 0 }: SessionOptions): bigint {
+export function seedOf({ seed = 0 }: Pick<SessionOptions, 'seed'>): bigint {
   if (typeof seed !== 'bigint') return BigInt(whole('seed', seed));
   if (BigInt.asUintN(64, seed) !== seed) throw invalidArgument('seed', 'from 0 to 2^64 - 1', seed);
   return seed;
@@ -114,18 +114,16 @@ function threadsOf(options: SessionOptions, engine: Engine): number {
   return engine.hasThreads ? asked : 1;
 }
 
-/** The counterpart of read_options() in core/api/commands.cpp. */
+/** The counterpart of read_options() in core/api/fields.cpp. */
 export function writeOptions(writer: Writer, options: SessionOptions, engine: Engine): Writer {
   const levels = ['all', 'disabled', 'basic', 'extended', 'layout'] as const;
   const { instructionSet = '', memoryLimit = Infinity } = options;
   if (typeof instructionSet !== 'string') {
     throw invalidArgument('instructionSet', 'a string', instructionSet);
   }
-  const seed = seedOf(options);
   return writer
     .number(choice('numerics', options.numerics, ['fused', 'unfused']) === 'unfused')
-    .number(Number(seed >> 32n))
-    .number(Number(BigInt.asUintN(32, seed)))
+    .halves(seedOf(options))
     .number(choice('graphOptimizationLevel', options.graphOptimizationLevel, levels) !== 'disabled')
     .texts(strings('disabledPasses', options.disabledPasses ?? []))
     .number(threadsOf(options, engine))

@@ -13,7 +13,7 @@ export type NamedValues = { readonly [name: string]: Value | undefined };
 
 const kinds = { none: 0, tensor: 1, sequence: 2, map: 3 } as const;
 
-function writeTensor(writer: Writer, tensor: TensorLike, place: string): void {
+export function writeTensor(writer: Writer, tensor: TensorLike, place: string): void {
   const facts = checkTensor(tensor, place);
   writer.number(facts.number).list(tensor.dims, (size) => writer.number(size));
   if (facts.array) writer.buffer(bytesOf(tensor.data as ArrayBufferView));

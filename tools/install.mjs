@@ -1,12 +1,14 @@
 // Usage: node tools/install.mjs <conda environment, or folder of a package.json...>
 // Installs ahead of time what other commands would install when they need it.
+import { existsSync } from 'node:fs';
 import { ensureEnvironment } from './lib/environments.mjs';
 import { ensurePackages } from './lib/npm.mjs';
 import { main } from './lib/process.mjs';
 
 await main(async () => {
   for (const name of process.argv.slice(2)) {
-    if (name === 'main' || name === 'auxiliary' || name === 'cuda') await ensureEnvironment(name);
+    if (existsSync(new URL(`environments/${name}.yml`, import.meta.url)))
+      await ensureEnvironment(name);
     else await ensurePackages(name);
   }
 });

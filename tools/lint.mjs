@@ -53,6 +53,11 @@ await main(async () => {
     ],
     ['eslint', script, (list) => runPackage('eslint', ['--max-warnings=0', ...fix, ...list], env)],
     ['tsc', /^js\//, () => runPackage('tsc', ['--project', root], env)],
+    [
+      'tsc playground',
+      /^examples\/playground\//,
+      () => runPackage('tsc', ['--project', 'examples/playground'], env),
+    ],
     ['ruff check', python, (list) => runTool('ruff', 'check', '--quiet', ...fix, ...list)],
     [
       'ruff format',

@@ -1,5 +1,5 @@
 // `npm run test:safety [-- step ...]`: the slow checks that docs/safety.md describes.
-import { mkdirSync } from 'node:fs';
+import { copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { cache, root } from './lib/cache.mjs';
 import { build, jobs } from './lib/cmake.mjs';
@@ -31,6 +31,7 @@ async function fuzz(name, readsModels) {
   mkdirSync(corpus, { recursive: true });
   if (readsModels)
     run(tool('python'), ['tests/fuzz/seeds.py', join(cache, 'cases'), corpus], options);
+  if (name === 'receipt') copyFileSync(join(root, 'tests/golden/receipt-1.json'), join(corpus, 'seed'));
   // A request for more than the cap fails, as it does on a small machine.
   const env = { ...options.env, ASAN_OPTIONS: 'max_allocation_size_mb=256' };
   const limits = ['-rss_limit_mb=2048', '-malloc_limit_mb=2147483647', '-timeout=60'];
@@ -80,6 +81,7 @@ const steps = {
   'fuzz-run': () => fuzz('run', true),
   'fuzz-text': () => fuzz('text', false),
   'fuzz-message': () => fuzz('message', false),
+  'fuzz-receipt': () => fuzz('receipt', true),
   damage: () => onBothTargets('tests/safety/damage.mjs', '10000'),
   large: () => onBothTargets('tests/safety/large-model.mjs'),
 };

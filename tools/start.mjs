@@ -7,4 +7,5 @@ import { main, run } from './lib/process.mjs';
 await main(async () => {
   await makePackage();
   run(process.execPath, [join(root, 'examples/digits/predict.mjs')]);
+  console.log('To try a model in a browser, open examples/playground/index.html.');
 });

@@ -1,15 +1,15 @@
 // The C API. Each command reads its arguments and writes its results in the order given here.
-#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <new>
 #include <optional>
 
+#include "api/fields.h"
 #include "api/kept_caches.h"
-#include "api/message.h"
+#include "api/tool_commands.h"
 #include "base/fail.h"
 #include "isonnx/c_api.h"
-#include "isonnx/session.h"
+#include "runtime/model_source.h"
 
 struct isonnx_context {
   std::optional<isonnx::Session> session;
@@ -19,61 +19,6 @@ struct isonnx_context {
 
 namespace isonnx {
 namespace {
-
-SessionOptions read_options(MessageReader& request, const isonnx_reader* reader) {
-  SessionOptions options;
-  options.numerics = request.flag() ? Numerics::kUnfused : Numerics::kFused;
-  options.seed = static_cast<uint64_t>(request.integer()) << 32;
-  options.seed |= static_cast<uint64_t>(request.integer());
-  options.optimize = request.flag();
-  options.disabled_passes = request.texts();
-  options.threads = static_cast<int>(request.integer());
-  options.providers = request.texts();
-  options.instruction_set = request.text();
-  for (size_t left = request.count(); left > 0; --left) {
-    const std::string name = request.text();
-    options.free_dimensions[name] = request.integer();
-  }
-  // A negative number means no limit.
-  options.memory_limit = std::min<uint64_t>(request.integer(), SIZE_MAX);
-  options.poison_freed_memory = request.flag();
-  if (reader == nullptr) return options;
-
-  options.external_data = [reader](const std::string& location, uint64_t offset,
-                                   std::span<std::byte> destination) {
-    if (!reader->read(reader->user, location.data(), location.size(), offset, destination.data(),
-                      destination.size())) {
-      fail(ErrorCode::kIoError, "cannot read the external data '", location, "'");
-    }
-  };
-  return options;
-}
-
-void write_infos(const std::vector<ValueInfo>& infos, MessageWriter& reply) {
-  reply.integer(infos.size());
-  for (const ValueInfo& info : infos) {
-    reply.text(info.name);
-    reply.integer(info.type.kind);
-    reply.integer(info.type.optional);
-    reply.integer(info.type.element);
-    reply.integer(info.type.key);
-    reply.integer(info.shape ? info.shape->size() : 0);
-    if (!info.shape) continue;
-    for (const Dimension& dimension : *info.shape) {
-      reply.integer(dimension.size);
-      reply.text(dimension.name);
-    }
-  }
-}
-
-template <typename Number>
-void write_counts(const std::map<std::string, Number>& counts, MessageWriter& reply) {
-  reply.integer(counts.size());
-  for (const auto& [name, count] : counts) {
-    reply.text(name);
-    reply.integer(count);
-  }
-}
 
 void write_report(const SessionReport& report, MessageWriter& reply) {
   reply.text(report.provider);
@@ -97,13 +42,9 @@ void write_report(const SessionReport& report, MessageWriter& reply) {
   write_counts(report.opsets, reply);
 }
 
-// The model is the file at a path, or the next buffer if the path is empty.
 void load(isonnx_context& context, const SessionOptions& options, MessageReader& request,
           MessageWriter& reply) {
-  const std::string path = request.text();
-  const Session& session =
-      context.session.emplace(path.empty() ? Session::from_bytes(request.buffer(), options)
-                                           : Session::from_file(path, options));
+  const Session& session = context.session.emplace(load_session(read_model(request), options));
   write_infos(session.inputs(), reply);
   write_infos(session.outputs(), reply);
   write_report(session.report(), reply);
@@ -135,9 +76,7 @@ void run(isonnx_context& context, MessageReader& request, MessageWriter& reply) 
 }
 
 void optimize(const SessionOptions& options, MessageReader& request, MessageWriter& reply) {
-  const auto bytes =
-      std::make_shared<std::vector<std::byte>>(optimize_model(request.buffer(), options));
-  reply.buffer({bytes, bytes->data()}, bytes->size());
+  write_bytes(optimize_model(request.buffer(), options), reply);
 }
 
 // Throws only Error.
@@ -153,7 +92,7 @@ void serve(isonnx_context& context, const isonnx_message& message, const isonnx_
     case ISONNX_OPTIMIZE: return optimize(read_options(request, reader), request, reply);
     case ISONNX_FINGERPRINT: return reply.text(fingerprint(request.named_values()));
     case ISONNX_INSTRUCTION_SETS: return reply.texts(instruction_sets());
-    default: fail(ErrorCode::kInvalidArgument, "there is no command ", command);
+    default: return serve_tool(command, {request, reader, context.aborted}, reply);
   }
 } catch (const Error&) {
   throw;

@@ -40,6 +40,11 @@ int64_t MessageReader::integer() {
   return static_cast<int64_t>(number);
 }
 
+uint64_t MessageReader::halves() {
+  const auto high = static_cast<uint64_t>(integer());
+  return high << 32 | static_cast<uint64_t>(integer());
+}
+
 size_t MessageReader::count() {
   const int64_t items = integer();
   expect(items >= 0 && std::cmp_less_equal(items, outline_.size()));
@@ -63,12 +68,22 @@ std::span<const std::byte> MessageReader::buffer() {
   return {static_cast<const std::byte*>(next.data), next.size};
 }
 
-Tensor MessageReader::tensor() {
-  const auto type = static_cast<ElementType>(integer());
+ElementType MessageReader::element_type() {
+  const int64_t number = integer();
+  expect(number > 0 && number <= static_cast<int64_t>(ElementType::kInt2));
+  return static_cast<ElementType>(number);
+}
+
+Shape MessageReader::shape() {
   Shape shape;
   shape.resize(count());
   for (int64_t& size : shape) size = integer();
+  return shape;
+}
 
+Tensor MessageReader::tensor() {
+  const ElementType type = element_type();
+  const Shape shape = this->shape();
   if (type == ElementType::kString) {
     expect(std::cmp_less_equal(element_count(shape), outline_.size()));
     Tensor strings(type, shape);
@@ -76,7 +91,7 @@ Tensor MessageReader::tensor() {
     return strings;
   }
   const std::span<const std::byte> bytes = buffer();
-  expect(bits_of(type) > 0 && bytes.size() == packed_byte_size(type, shape));
+  expect(bytes.size() == packed_byte_size(type, shape));
   if (type == ElementType::kBool) {
     Tensor flags = allocate_tensor(type, shape);
     std::ranges::transform(bytes, flags.data<bool>(),

@@ -21,15 +21,18 @@ class MessageReader {
 
   int64_t integer();
   bool flag() { return integer() != 0; }
+  uint64_t halves();  // A 64-bit number, as its high and its low half.
   size_t count();
   std::string text();
   std::vector<std::string> texts();
   std::span<const std::byte> buffer();
+  ElementType element_type();
+  Shape shape();
+  Tensor tensor();
   NamedValues named_values();
 
  private:
   std::span<const std::byte> take(size_t bytes);
-  Tensor tensor();
   Value value(int depth);
 
   std::span<const isonnx_buffer> buffers_;

@@ -15,6 +15,8 @@
 #include "simd/avx512.h"
 #elif defined(ISONNX_ISA_AVX2)
 #include "simd/avx2.h"
+#elif defined(ISONNX_ISA_NEON)
+#include "simd/neon.h"
 #elif defined(ISONNX_ISA_WASM128) || defined(ISONNX_ISA_WASM_RELAXED)
 #include "simd/wasm.h"
 #elif !defined(ISONNX_ISA_SCALAR)
@@ -84,7 +86,7 @@ ISONNX_INLINE Ints select(Mask mask, Ints yes, Ints no) {
   return to_bits(select(mask, from_bits(yes), from_bits(no)));
 }
 
-#ifndef ISONNX_ISA_AVX512
+#if !defined(ISONNX_ISA_AVX512) && !defined(ISONNX_ISA_NEON)
 // The two operand orders disagree only over NaN and the sign of zero, and their bits settle both.
 ISONNX_INLINE Floats maximum(Floats a, Floats b) {
   const Floats first = at_least(a, b);
@@ -113,7 +115,7 @@ ISONNX_INLINE void store_bfloat16(uint16_t* target, Floats x) {
   store_ints(target, narrow_to_bfloat16(x));
 }
 
-#if !defined(ISONNX_ISA_AVX2) && !defined(ISONNX_ISA_AVX512)
+#if !defined(ISONNX_ISA_AVX2) && !defined(ISONNX_ISA_AVX512) && !defined(ISONNX_ISA_NEON)
 ISONNX_INLINE Floats load_float16(const uint16_t* source) {
   return widen_float16(load_ints(source));
 }

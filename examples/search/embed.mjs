@@ -8,11 +8,12 @@ const maxTokens = 256;
  * @param {string} model the path or URL of a BERT-like sentence encoder
  * @param {object} vocabulary the content of its tokenizer.json
  * @param {InferenceSession.SessionOptions} [options]
+ * @param {typeof InferenceSession} [sessions] that of another entry point
  * @returns {Promise<(text: string) => Promise<Tensor>>} gives a vector of length 1 for a text
  */
-export async function loadEmbedder(model, vocabulary, options) {
+export async function loadEmbedder(model, vocabulary, options, sessions = InferenceSession) {
   const tokenizer = new Tokenizer(vocabulary, {});
-  const session = await InferenceSession.create(model, options);
+  const session = await sessions.create(model, options);
 
   return async (text) => {
     const ids = tokenizer.encode(text).ids.slice(0, maxTokens);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Context, type Engine, type ReadData, outOfMemory } from '../engine.js';
 import { wrapError } from '../errors.js';
-import { LocalHost } from '../local-host.js';
+import { LocalHost, callAside } from '../local-host.js';
 import { type Message, Writer } from '../message.js';
 
 type Reply = ArrayBuffer[] | null;
@@ -75,6 +75,7 @@ export async function nativeEngine(): Promise<Engine> {
     hasThreads: true,
     newContext: () => new NativeContext(addon),
     open: (request, data) => LocalHost.open(engine, request, data),
+    callAside: (request, data, signal) => callAside(engine, request, data, signal),
   };
   return engine;
 }

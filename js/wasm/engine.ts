@@ -1,14 +1,14 @@
 import type { Engine, Host } from '../engine.js';
 import { env } from '../env.js';
 import { wrapError } from '../errors.js';
-import { LocalHost } from '../local-host.js';
+import { LocalHost, callAside } from '../local-host.js';
 import { Runtime, WasmContext } from './context.js';
 import { newMemory } from './heap.js';
 import { Instance } from './instance.js';
 import { type StartWorker, WorkerLost } from './remote.js';
 import { Threads } from './threads.js';
 import { type Layout, adapt, hasRelaxedSimd } from './variants.js';
-import { WorkerHost } from './worker-host.js';
+import { WorkerHost, type WorkerSite, callInWorker } from './worker-host.js';
 
 declare const WASM_LAYOUT: Layout;
 
@@ -44,22 +44,35 @@ async function start(platform: Platform): Promise<Started> {
   const runtime = threads?.runtime ?? new Runtime(new Instance(process, () => false));
   await runtime.instance.initialize();
 
+  /** A page that cannot share memory keeps its own thread free by a worker with its own instance. */
+  async function preferWorker<T>(
+    inWorker: (site: WorkerSite) => Promise<T>,
+    here: () => Promise<T>,
+  ): Promise<T> {
+    threads?.prepare();
+    try {
+      if (!threads && isPage && startWorker) return await inWorker({ engine, module, startWorker });
+    } catch (error) {
+      // A content security policy may forbid workers.
+      if (!(error instanceof WorkerLost)) throw error;
+    }
+    return here();
+  }
+
   const engine: Engine = {
     target: 'wasm',
     hasThreads,
     newContext: () => new WasmContext(runtime),
-    async open(request, data): Promise<Host> {
-      threads?.prepare();
-      try {
-        if (!threads && isPage && startWorker) {
-          return await WorkerHost.open({ engine, module, startWorker }, request, data);
-        }
-      } catch (error) {
-        // A content security policy may forbid workers.
-        if (!(error instanceof WorkerLost)) throw error;
-      }
-      return LocalHost.open(engine, request, data);
-    },
+    open: (request, data) =>
+      preferWorker<Host>(
+        (site) => WorkerHost.open(site, request, data),
+        () => LocalHost.open(engine, request, data),
+      ),
+    callAside: (request, data, signal) =>
+      preferWorker(
+        (site) => callInWorker(site, request, data, signal),
+        () => callAside(engine, request, data, signal),
+      ),
   };
   return { engine, runtime };
 }

@@ -1,6 +1,6 @@
 // A page without cross-origin isolation cannot share memory, so there each model gets a worker with
 // an instance of its own. A small model whose runs prove short gets a second copy on the page.
-import { watchAbort } from '../abort.js';
+import { untilAborted, watchAbort } from '../abort.js';
 import type { Context, Engine, Host } from '../engine.js';
 import { LocalHost } from '../local-host.js';
 import { type Message, Reader, copyMessage } from '../message.js';
@@ -22,6 +22,27 @@ export interface WorkerSite {
 const toBlob = (bytes: unknown): Blob => new Blob([bytes as Uint8Array<ArrayBuffer>]);
 const toBytes = async (blob: Blob): Promise<Uint8Array> => new Uint8Array(await blob.arrayBuffer());
 
+function store(request: Message, data: ExternalData): StoredModel {
+  const files = [...data.given].map(([name, bytes]) => [name, toBlob(bytes)] as const);
+  return { request: request.map(toBlob), files };
+}
+
+/** Makes one call in a worker that ends with it. */
+export async function callInWorker(
+  { module, startWorker }: WorkerSite,
+  request: Message,
+  data: ExternalData,
+  signal: AbortSignal | undefined,
+): Promise<Message> {
+  const model = store(request, data);
+  const remote = new Remote(startWorker);
+  try {
+    return await untilAborted(remote.ask<Message>({ kind: 'load', module, model }), signal);
+  } finally {
+    remote.terminate();
+  }
+}
+
 export class WorkerHost implements Host {
   readonly hasOneCopy = false;
   description!: Description;
@@ -36,10 +57,9 @@ export class WorkerHost implements Host {
   ) {}
 
   static async open(site: WorkerSite, request: Message, data: ExternalData): Promise<WorkerHost> {
-    const files = [...data.given].map(([name, bytes]) => [name, toBlob(bytes)] as const);
-    const host = new WorkerHost(site, { request: request.map(toBlob), files });
+    const host = new WorkerHost(site, store(request, data));
     await host.load();
-    const blobs = [...host.model.request, ...files.map(([, blob]) => blob)];
+    const blobs = [...host.model.request, ...host.model.files.map(([, blob]) => blob)];
     const size = blobs.reduce((sum, blob) => sum + blob.size, 0);
     host.mayCopy = size <= maxCopiedBytes && !drawsRandomNumbers(host.description);
     return host;

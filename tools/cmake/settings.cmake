@@ -8,7 +8,7 @@ else()
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
   # What is built here must also run on a system with an older libstdc++.
   add_link_options(-static-libstdc++ -static-libgcc -pthread LINKER:--gc-sections)
-  if(NOT ISONNX_LTO)
+  if(NOT ISONNX_LTO AND NOT CMAKE_CROSSCOMPILING)
     add_link_options(-fuse-ld=lld -B${ISONNX_CACHE}/main/bin)
   endif()
 endif()

@@ -1,9 +1,12 @@
 # Compilers, Node and the Python that carries onnx's sources and tests.
 channels: [conda-forge, nodefaults]
 dependencies:
-  - emscripten=4.0.9
   - gxx_linux-64=15
   - clang-tools=21.1.8
+  - clangxx=21.1.8
+  - compiler-rt=21.1.8
+  - lld=21.1.8
+  - llvm-tools=21.1.8
   - cmake=4.4.4
   - ninja=1.13.2
   - ccache=4.14

@@ -12,7 +12,8 @@ export const dist = join(root, 'dist');
 
 const require = createRequire(import.meta.url);
 const exportedNames =
-  'InferenceSession, IsonnxError, Tensor, env, fingerprint, optimizeModel, runtimeInfo';
+  'InferenceSession, IsonnxError, Tensor, chromeTrace, env, fingerprint, optimizeModel, ' +
+  'profileTable, randomInputs, runWithReceipt, runtimeInfo, verifyReceipt';
 
 /**
  * @param {string} entry relative to js/
@@ -51,6 +52,8 @@ export function writeNodeBundles(layout) {
   const options = { platform: 'node', format: 'cjs' };
   write('node.cjs', bundle('node/index.ts', options, { WASM_LAYOUT: layout }));
   write('worker.cjs', bundle('node/worker.ts', options, { WASM_LAYOUT: layout }));
+  const command = bundle('cli/main.ts', options, { WASM_LAYOUT: layout });
+  writeFileSync(join(dist, 'cli.cjs'), `#!/usr/bin/env node\n${command}`, { mode: 0o755 });
   for (const entry of ['index', 'wasm', 'native']) {
     // Node finds a CommonJS module's names by reading its text, so they are spelled out.
     const names = `const { ${exportedNames} }`;
@@ -82,6 +85,11 @@ export async function writeWebBundle(binary, layout) {
     WORKER_SCRIPT: bundle('web/worker.ts', { minify: true }, { WASM_LAYOUT: layout }),
   };
   write('web.mjs', bundle('web/index.ts', { format: 'esm' }, constants));
+
+  // A classic script with the model in it, since a page on file:// can import and fetch nothing.
+  const loader = /** @type {const} */ ({ '.onnx': 'binary' });
+  const playground = bundle('../examples/playground/page.ts', { loader }, constants);
+  writeFileSync(join(root, 'examples/playground/bundle.js'), playground);
 }
 
 export function writeDeclarations() {

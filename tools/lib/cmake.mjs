@@ -6,10 +6,12 @@ import { ensureEnvironment, tool, toolchainVariables } from './environments.mjs'
 import { run } from './process.mjs';
 import { ensureSources, sourcesRecipe } from './sources.mjs';
 
-/** @typedef {'native' | 'wasm'} Platform */
+/** @typedef {'native' | 'wasm' | 'arm64'} Platform */
 
 /** How many programs to run at once. */
 export const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL || String(availableParallelism());
+
+export const nativeCompiler = tool('x86_64-conda-linux-gnu-g++');
 
 const sanitizerFlags = '-fno-sanitize-recover=all -gline-tables-only';
 
@@ -38,6 +40,7 @@ export const configurations = {
   lto: { platform: 'native', options: ['-DISONNX_LTO=ON'] },
   cuda: { platform: 'native', options: ['-DISONNX_CUDA=ON'] },
   wasm: { platform: 'wasm', options: [] },
+  arm64: { platform: 'arm64', options: [] },
   // For the slow checks in tools/safety.mjs.
   address: withFlags('clang', `-O1 -fsanitize=address,undefined,fuzzer-no-link ${sanitizerFlags}`),
   thread: withFlags('clang', `-O1 -fsanitize=thread -gline-tables-only`),
@@ -52,7 +55,11 @@ export const configurations = {
  * @returns {string[]}
  */
 function compilerOptions(platform) {
-  if (platform === 'native') return [`-DCMAKE_CXX_COMPILER=${tool('x86_64-conda-linux-gnu-g++')}`];
+  if (platform === 'native') return [`-DCMAKE_CXX_COMPILER=${nativeCompiler}`];
+  if (platform === 'arm64') {
+    const system = ['-DCMAKE_SYSTEM_NAME=Linux', '-DCMAKE_SYSTEM_PROCESSOR=aarch64'];
+    return [...system, '-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++'];
+  }
   const emscripten = join(cache, 'main/lib/emscripten-4.0.9');
   return [`-DCMAKE_TOOLCHAIN_FILE=${emscripten}/cmake/Modules/Platform/Emscripten.cmake`];
 }
@@ -87,6 +94,7 @@ function runNinja(folder, targets) {
  */
 export async function ensureLibraries(platform) {
   await ensureEnvironment('main');
+  if (platform === 'wasm') await ensureEnvironment('emscripten');
   await ensureEnvironment('auxiliary');
   await ensureSources();
   const files = ['CMakeLists.txt', 'mbedtls_config.h', 'common.cmake'].map(
@@ -125,7 +133,7 @@ export async function configure(name, definitions = []) {
   options.push(`-DISONNX_LIBRARIES=${await ensureLibraries(platform)}`);
   if (name === 'cuda') {
     options.push(`-DCMAKE_CUDA_COMPILER=${await ensureEnvironment('cuda')}/bin/nvcc`);
-    options.push(`-DCMAKE_CUDA_HOST_COMPILER=${tool('x86_64-conda-linux-gnu-g++')}`);
+    options.push(`-DCMAKE_CUDA_HOST_COMPILER=${nativeCompiler}`);
   }
   const folder = join(root, 'build', name);
   configureProject({ source: root, folder, platform, options });

@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { cache, ensure, recipeOf, root } from './cache.mjs';
 import { isInstalled, run } from './process.mjs';
 
-/** @typedef {'main' | 'auxiliary' | 'cuda' | 'exporters'} EnvironmentName */
+/** @typedef {'main' | 'emscripten' | 'auxiliary' | 'cuda' | 'redis' | 'exporters'} EnvironmentName */
 
 function findCondaClient() {
   const client = ['micromamba', 'mamba', 'conda'].find(isInstalled);
@@ -17,9 +17,11 @@ function findCondaClient() {
  * @returns {Promise<string>} the environment's folder
  */
 export async function ensureEnvironment(name) {
-  const prefix = join(cache, name);
+  const isAddition = name === 'emscripten';
+  const prefix = isAddition ? await ensureEnvironment('main') : join(cache, name);
+  const stamped = isAddition ? join(prefix, 'lib/emscripten-4.0.9') : prefix;
   const file = `tools/environments/${name}.yml`;
-  await ensure(prefix, recipeOf(file), () => {
+  await ensure(stamped, recipeOf(file), () => {
     console.error(`Installing the ${name} toolchain in ${prefix}`);
     const client = findCondaClient();
     const update = client === 'micromamba' ? ['install', '--yes'] : ['env', 'update'];

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dist } from './bundle.mjs';
 import { cache, root } from './cache.mjs';
@@ -12,15 +12,21 @@ const licenceFiles = {
   'Protocol Buffers': join(cache, 'sources/protobuf/LICENSE'),
   RE2: join(cache, 'sources/re2/vendor/LICENSE'),
   'Mbed TLS and fast_float': join(cache, 'sources/mbedtls/LICENSE'),
+  'node-addon-api': join(root, 'node_modules/node-addon-api/LICENSE.md'),
+  fflate: join(root, 'node_modules/fflate/LICENSE'),
+  'lossless-json': join(root, 'node_modules/lossless-json/LICENSE.md'),
+};
+
+const wasmLicenceFiles = {
   Emscripten: join(emscripten, 'LICENSE'),
   musl: join(emscripten, 'system/lib/libc/musl/COPYRIGHT'),
   'libc++, libc++abi, libunwind and compiler-rt': join(emscripten, 'system/lib/libcxx/LICENSE.TXT'),
-  'node-addon-api': join(root, 'node_modules/node-addon-api/LICENSE.md'),
 };
 
 /** Gathers the licences of what dist/ contains, from the sources that it was built from. */
 export function writeLicences() {
-  const sections = Object.entries(licenceFiles).map(
+  const hasWasm = existsSync(join(dist, 'isonnx.wasm'));
+  const sections = Object.entries({ ...licenceFiles, ...(hasWasm && wasmLicenceFiles) }).map(
     ([name, path]) => `======== ${name} ========\n\n${readFileSync(path, 'utf8')}`,
   );
   writeFileSync(join(dist, 'THIRD_PARTY_LICENSES.txt'), sections.join('\n\n'));

@@ -12,8 +12,8 @@
 //            elements fill the message's next buffer, laid out as ONNX's raw_data.
 //
 // A request starts with an isonnx_command. A reply starts with two texts, the error's code and its
-// cause. The code is empty on success, and the results follow. core/api/commands.cpp lists the
-// arguments and results of each command.
+// cause. The code is empty on success, and the results follow. docs/cpp.md lists the
+// arguments and results of the commands.
 #pragma once
 
 #include <stdbool.h>
@@ -33,6 +33,14 @@ enum isonnx_command {
   ISONNX_OPTIMIZE,
   ISONNX_FINGERPRINT,
   ISONNX_INSTRUCTION_SETS,
+  ISONNX_RUN_WITH_RECEIPT,
+  ISONNX_VERIFY_RECEIPT,
+  ISONNX_RANDOM_INPUT,
+  ISONNX_OUTLINE_MODEL,
+  ISONNX_FIND_NON_FINITE,
+  ISONNX_EXPOSE_VALUES,
+  ISONNX_PARSE_TENSOR,
+  ISONNX_CAST,
 };
 
 typedef struct {

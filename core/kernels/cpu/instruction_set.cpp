@@ -27,6 +27,8 @@ ISONNX_DECLARE_KERNELS(scalar)
 #ifdef __x86_64__
 ISONNX_DECLARE_KERNELS(avx2)
 ISONNX_DECLARE_KERNELS(avx512)
+#elif defined(__aarch64__)
+ISONNX_DECLARE_KERNELS(neon)
 #endif
 
 namespace {
@@ -42,6 +44,8 @@ std::vector<InstructionSet> detect_instruction_sets() {
   if (__builtin_cpu_supports("x86-64-v3")) {
     sets.push_back({"avx2", avx2::lane_kernels, avx2::dot_kernels});
   }
+#elif defined(__aarch64__)
+  sets.push_back({"neon", neon::lane_kernels, neon::dot_kernels});
 #endif
 #ifdef __wasm__
   if (wasm_relaxed::multiply_add_is_fused != nullptr && wasm_relaxed::multiply_add_is_fused()) {

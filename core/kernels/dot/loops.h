@@ -15,7 +15,8 @@ using simd::Floats;
 using simd::Ints;
 using simd::kLanes;
 
-#ifdef ISONNX_ISA_AVX512
+// These two have 32 registers.
+#if defined(ISONNX_ISA_AVX512) || defined(ISONNX_ISA_NEON)
 inline constexpr int kPanelVectors = 4;
 #else
 inline constexpr int kPanelVectors = 2;

@@ -26,7 +26,7 @@ class Prefetcher {
   ISONNX_INLINE Prefetcher(const float* panel, int step) : next_(panel), step_(step) {}
 
   ISONNX_INLINE void advance() {
-#ifdef __x86_64__
+#ifndef __wasm__
     ISONNX_UNROLL
     for (int line = 0; line < kPanelWidth / kLine; ++line) {
       __builtin_prefetch(next_, 0, 2);
@@ -39,7 +39,7 @@ class Prefetcher {
   template <int kRows, int kVectors>
   static ISONNX_INLINE void fetch_tile([[maybe_unused]] const float* tile,
                                        [[maybe_unused]] ptrdiff_t stride) {
-#ifdef __x86_64__
+#ifndef __wasm__
     ISONNX_UNROLL
     for (int i = 0; i < kRows; ++i, tile += stride) {
       ISONNX_UNROLL

@@ -2,6 +2,10 @@
 
 #include "kernels/dot/loops.h"
 
+#ifdef ISONNX_ISA_NEON
+#include <sys/auxv.h>
+#endif
+
 // Exact integer dot products of signed activations with the unsigned codes of word panels.
 //
 // An instruction multiplies kGroup codes in each 32-bit lane and adds them up. A word's codes are
@@ -62,6 +66,11 @@ struct PairDot {
     return add_in_place(sum, Words(_mm512_madd_epi16(__m512i(codes), __m512i(x))));
 #elif defined(ISONNX_ISA_AVX2)
     return add_in_place(sum, Words(_mm256_madd_epi16(__m256i(codes), __m256i(x))));
+#elif defined(ISONNX_ISA_NEON)
+    const auto a = int16x8_t(codes);
+    const auto b = int16x8_t(x);
+    return sum +
+           Words(vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b)));
 #elif defined(__wasm__)
     return sum + Words(wasm_i32x4_dot_i16x8(v128_t(codes), v128_t(x)));
 #else
@@ -75,7 +84,8 @@ struct PairDot {
   static ISONNX_INLINE Words total(Words sum) { return sum; }
 };
 
-#if defined(ISONNX_ISA_AVX512) || defined(ISONNX_ISA_AVX2) || defined(ISONNX_ISA_WASM_RELAXED)
+#if defined(ISONNX_ISA_AVX512) || defined(ISONNX_ISA_AVX2) || defined(ISONNX_ISA_NEON) || \
+    defined(ISONNX_ISA_WASM_RELAXED)
 // Four products of bytes, added up in two halves of 16 bits. Those hold 32 links of 4-bit codes.
 struct SmallCodeDot {
   static constexpr int kGroup = 4;
@@ -86,10 +96,15 @@ struct SmallCodeDot {
     const auto pairs = Words(_mm512_maddubs_epi16(__m512i(codes), __m512i(x)));
 #elif defined(ISONNX_ISA_AVX2)
     const auto pairs = Words(_mm256_maddubs_epi16(__m256i(codes), __m256i(x)));
+#elif defined(ISONNX_ISA_NEON)
+    const auto a = int8x16_t(codes);
+    const auto b = int8x16_t(x);
+    const auto pairs =
+        Words(vpaddq_s16(vmull_s8(vget_low_s8(a), vget_low_s8(b)), vmull_high_s8(a, b)));
 #else
     const auto pairs = Words(wasm_i16x8_relaxed_dot_i8x16_i7x16(v128_t(x), v128_t(codes)));
 #endif
-#ifdef __wasm__
+#ifndef __x86_64__
     return add_halves(sum, pairs);
 #else
     asm volatile("vpaddw %1, %0, %0" : "+v"(sum) : "v"(pairs));
@@ -102,6 +117,8 @@ struct SmallCodeDot {
     return Words(_mm512_madd_epi16(__m512i(sum), _mm512_set1_epi16(1)));
 #elif defined(ISONNX_ISA_AVX2)
     return Words(_mm256_madd_epi16(__m256i(sum), _mm256_set1_epi16(1)));
+#elif defined(ISONNX_ISA_NEON)
+    return Words(vpaddlq_s16(int16x8_t(sum)));
 #else
     return Words(wasm_i32x4_extadd_pairwise_i16x8(v128_t(sum)));
 #endif
@@ -130,6 +147,18 @@ struct ByteDot : PairDot {
     return sum;
   }
 #endif
+};
+#elif defined(ISONNX_ISA_NEON)
+// The I8MM extension.
+struct ByteDot : PairDot {
+  static constexpr int kGroup = 4;
+  using Activation = int8_t;
+
+  static bool is_available() { return (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0; }
+  static ISONNX_INLINE Words add(Words sum, Words codes, Words x) {
+    asm(".arch armv8.2-a+i8mm\n\tusdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(codes), "w"(x));
+    return sum;
+  }
 };
 #else
 struct ByteDot : PairDot {

@@ -120,7 +120,7 @@ class WordTile {
 
   // The same word of the next panels.
   ISONNX_INLINE void prefetch([[maybe_unused]] int index) const {
-#ifdef __x86_64__
+#ifndef __wasm__
     ISONNX_UNROLL
     for (int panel = 0; panel < kPanels; ++panel) {
       __builtin_prefetch(b_[panel] + ahead_ + index * kWordColumns, 0, 2);

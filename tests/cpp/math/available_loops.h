@@ -11,6 +11,7 @@ namespace isonnx {
 inline namespace scalar { testing::FunctionLoops function_loops(); }
 namespace avx2 { testing::FunctionLoops function_loops(); }
 namespace avx512 { testing::FunctionLoops function_loops(); }
+namespace neon { testing::FunctionLoops function_loops(); }
 namespace wasm128 { testing::FunctionLoops function_loops(); }
 // clang-format on
 
@@ -25,6 +26,8 @@ inline std::vector<FunctionLoops> available_loops() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("x86-64-v4")) loops.push_back(avx512::function_loops());
   if (__builtin_cpu_supports("x86-64-v3")) loops.push_back(avx2::function_loops());
+#elif defined(__aarch64__)
+  loops.push_back(neon::function_loops());
 #endif
   loops.push_back(scalar::function_loops());
   return loops;

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <bit>
 #include <cfenv>
+#include <memory>
 #include <thread>
 #include <vector>
 
@@ -132,6 +133,35 @@ TEST(Session, RunsOnSeveralThreadsAtOnce) {
   }
   for (std::thread& caller : callers) caller.join();
   EXPECT_EQ(wrong, 0);
+}
+
+TEST(Session, CanBeAbortedAndDestroyedWhileAnotherRuns) {
+  const char* endless = R"(g (float[96, 96] x) => (float[96, 96] y) <int64 n = {1000000000000}> {
+    y = Loop(n, "", x) <body = step (int64 i, bool go, float[96, 96] a) => (bool on, float[96, 96] b) {
+      on = Identity(go)
+      b = MatMul(a, a)
+    }>
+  })";
+  const NamedValues feeds{{"x", Tensor(ElementType::kFloat32, {96, 96})}};
+  std::atomic<bool> abort = false;
+  std::atomic<int> started = 0;
+  std::atomic<int> aborted = 0;
+  // As in the bindings, each run shares the ownership, so the last one to end destroys the session.
+  auto session = std::make_shared<Session>(load(endless, {.threads = 2}));
+  const auto run = [&](const std::shared_ptr<Session>& shared) {
+    ++started;
+    aborted += fails_with(kAborted, "aborted", [&] { shared->run(feeds, {.abort = &abort}); }) ? 1 : 0;
+  };
+  std::thread first(run, session);
+  std::thread second(run, session);
+  session.reset();
+  for (int round = 0; round < 20 || started < 2; ++round) {
+    load("g (float[96, 96] x) => (float[96, 96] y) { y = MatMul(x, x) }", {.threads = 2}).run(feeds);
+  }
+  abort = true;
+  first.join();
+  second.join();
+  EXPECT_EQ(aborted, 2);
 }
 
 TEST(Threads, RunEachTaskOnceAndReportTheFirstError) {

@@ -1,0 +1,100 @@
+// What the commands share: the target, the model, and the files that are read and written.
+import { statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { type Api, apiFor } from '../api.js';
+import type { Engine } from '../engine.js';
+import { IsonnxError, wrapError } from '../errors.js';
+import { Loader } from '../loader.js';
+import { nativeEngine } from '../node/addon.js';
+import { nodeFiles } from '../node/files.js';
+import { nodePlatform } from '../node/platform.js';
+import type { SessionOptions } from '../options.js';
+import type { Session } from '../session.js';
+import { type Outline, outline } from '../toolbox.js';
+import { wasmEngine } from '../wasm/engine.js';
+import type { Arguments } from './arguments.js';
+import { withProgress } from './progress.js';
+
+export const targetNames = ['native', 'wasm', 'cuda'] as const;
+export type TargetName = (typeof targetNames)[number];
+
+const getWasm = wasmEngine(nodePlatform);
+
+function identityOf(path: string): string | undefined {
+  const status = statSync(path, { bigint: true, throwIfNoEntry: false });
+  return status && `${status.dev}:${status.ino}`;
+}
+
+export class Job {
+  readonly api: Api;
+  private readonly sources: string[];
+  private parsed?: Promise<Outline>;
+
+  private constructor(
+    readonly model: string,
+    readonly target: TargetName,
+    readonly engine: Engine,
+    readonly options: SessionOptions,
+  ) {
+    this.api = apiFor(async () => engine, nodeFiles);
+    this.sources = [model];
+  }
+
+  static async start(args: Arguments, target = args.choice('target', targetNames)): Promise<Job> {
+    // A path that looks like a URL is still a path.
+    const model = nodeFiles.pathOf(args.model) ?? resolve(args.model);
+    const options: SessionOptions = {
+      numerics: args.choice('numerics', ['fused', 'unfused'] as const),
+      seed: args.integer('seed'),
+      intraOpNumThreads: Number(args.integer('threads') ?? 0),
+      executionProviders: [target === 'cuda' ? 'cuda' : 'cpu'],
+    };
+    const engine = await (target === 'wasm'
+      ? getWasm()
+      : target
+        ? nativeEngine()
+        : nativeEngine().catch(getWasm));
+    return new Job(model, target ?? engine.target, engine, options);
+  }
+
+  outline(): Promise<Outline> {
+    return (this.parsed ??= this.read(this.model).then((bytes) => outline(this.engine, bytes)));
+  }
+
+  load(options?: SessionOptions): Promise<Session> {
+    return withProgress('Loading', () =>
+      this.api.InferenceSession.create(this.model, { ...this.options, ...options }),
+    );
+  }
+
+  loader(): Promise<Loader> {
+    return Loader.start(async () => this.engine, nodeFiles, this.model, this.options);
+  }
+
+  async read(path: string): Promise<Uint8Array> {
+    this.sources.push(path);
+    return nodeFiles.read(path);
+  }
+
+  /** Fails if writing there would destroy the model, its data or an input. */
+  async checkWritable(path: string): Promise<void> {
+    const dataFiles = Object.keys((await this.outline()).externalBytes);
+    const sources = [
+      ...this.sources,
+      ...dataFiles.map((file) => resolve(dirname(this.model), file)),
+    ];
+    const identity = identityOf(path);
+    if (identity && sources.some((source) => identityOf(source) === identity)) {
+      throw new IsonnxError('IO_ERROR', `will not write over '${path}', which this command reads`);
+    }
+  }
+
+  async write(path: string, content: Uint8Array | string): Promise<void> {
+    await this.checkWritable(path);
+    await mkdir(dirname(path), { recursive: true }).catch((error) => {
+      throw wrapError('IO_ERROR', `cannot write '${path}'`, error);
+    });
+    await nodeFiles.replace(path, typeof content === 'string' ? Buffer.from(content) : content);
+  }
+}

@@ -1,0 +1,99 @@
+import { dirname, relative, sep } from 'node:path';
+import { describeRange, describeShape, preview } from '../files/describe.js';
+import { stringify } from '../files/json.js';
+import type { Receipt } from '../receipts.js';
+import { table } from '../text.js';
+import type { NamedValues, Value } from '../values.js';
+import { type Command, UsageError, inputOptions, targetOptions } from './arguments.js';
+import { type Inputs, allInputs, withInputHint } from './inputs.js';
+import { Job } from './job.js';
+import { writeOutputs } from './outputs.js';
+import { withProgress } from './progress.js';
+
+async function runPlainly(
+  job: Job,
+  inputs: NamedValues,
+): Promise<{ outputs: NamedValues; receipt?: Receipt }> {
+  const session = await job.load();
+  return { outputs: await withProgress('Running', () => session.run(inputs)) };
+}
+
+/** With the inputs' files in it, `verify` needs no more than the receipt. */
+async function saveReceipt(
+  job: Job,
+  path: string,
+  receipt: Receipt,
+  { paths }: Inputs,
+): Promise<void> {
+  for (const [name, file] of paths) {
+    receipt.inputs[name].file = relative(dirname(path), file).replaceAll(sep, '/');
+  }
+  await job.write(path, stringify(receipt));
+}
+
+function summarize(
+  job: Job,
+  values: NamedValues,
+  paths: ReadonlyMap<string, string> | undefined,
+): object[] {
+  return Object.entries(values as Record<string, Value>).map(([name, value]) => ({
+    name,
+    ...(value && 'dims' in value
+      ? { type: value.type, shape: value.dims }
+      : { type: describeShape(value) }),
+    preview: preview(job.engine, value),
+    file: paths?.get(name) ?? null,
+  }));
+}
+
+export const run: Command = {
+  summary: 'Run a model, and print its outputs and their fingerprint',
+  details: 'Inputs that are not given are seeded random values.',
+  options: {
+    ...inputOptions,
+    ...targetOptions,
+    output: { value: 'FOLDER', short: 'o', help: 'Write each output there as .npy' },
+    receipt: { value: 'FILE', help: 'Write a receipt, for `isonnx verify`' },
+    'hash-values': { help: "Put a hash of each node's outputs in the receipt" },
+  },
+  async run(args) {
+    const [folder, receiptPath] = [args.text('output'), args.text('receipt')];
+    if (args.has('hash-values') && !receiptPath)
+      throw new UsageError('--hash-values needs --receipt');
+    const job = await Job.start(args);
+    const inputs = await allInputs(job, args);
+    if (receiptPath) await job.checkWritable(receiptPath);
+
+    const options = { ...job.options, hashValues: args.has('hash-values') };
+    const work = receiptPath
+      ? withProgress('Running', () => job.api.runWithReceipt(job.model, inputs.values, options))
+      : runPlainly(job, inputs.values);
+    const { outputs, receipt } = await withInputHint<Awaited<typeof work>>(inputs, work);
+    const paths = folder === undefined ? undefined : await writeOutputs(job, folder, outputs);
+    if (receiptPath && receipt) await saveReceipt(job, receiptPath, receipt, inputs);
+
+    const fingerprint = await job.api.fingerprint(outputs);
+    const rows = Object.entries(inputs.values).map(([name, value]) => {
+      const source = inputs.paths.get(name) ?? `random, seed ${job.options.seed ?? 0}`;
+      return ['Input', `${name}: ${describeShape(value as Value)}, ${source}`];
+    });
+    for (const [name, value] of Object.entries(outputs as Record<string, Value>)) {
+      const place = paths ? `, written to ${paths.get(name)}` : '';
+      rows.push(['Output', `${name}: ${describeShape(value)}${place}`]);
+      for (const detail of [preview(job.engine, value), describeRange(job.engine, value)]) {
+        if (detail) rows.push(['', `  ${detail}`]);
+      }
+    }
+    rows.push(['Target', job.target], ['Fingerprint', fingerprint]);
+    if (receiptPath) rows.push(['Receipt', receiptPath]);
+    return {
+      lines: table(rows, 'll'),
+      json: {
+        target: job.target,
+        inputs: summarize(job, inputs.values, inputs.paths),
+        outputs: summarize(job, outputs, paths),
+        fingerprint,
+      },
+    };
+  },
+};

@@ -1,0 +1,63 @@
+import { type ElementFacts, factsOfName } from './element-types.js';
+import type { Engine } from './engine.js';
+import { IsonnxError } from './errors.js';
+import { callOnce } from './loader.js';
+import { Writer } from './message.js';
+import type { ValueMetadata } from './metadata.js';
+import { invalidArgument, seedOf, whole } from './options.js';
+import type { TensorLike } from './tensor.js';
+import { type NamedValues, type Value, readTensor } from './values.js';
+
+export interface RandomInputOptions {
+  /** Inputs that are kept as they are. */
+  given?: NamedValues;
+  /** By default, a symbolic dimension has the size that it has in another input, or else 1. */
+  shapes?: { readonly [name: string]: readonly number[] };
+  seed?: number | bigint;
+}
+
+export function randomInputs(
+  engine: Engine,
+  inputs: readonly ValueMetadata[],
+  options: RandomInputOptions,
+): NamedValues {
+  const values = new Map(Object.entries(options.given ?? {}));
+  const shapes = new Map(Object.entries(options.shapes ?? {}));
+  for (const [name, shape] of shapes) {
+    if (!Array.isArray(shape)) throw invalidArgument(`the shape of '${name}'`, 'an array', shape);
+    if (!values.has(name) && !inputs.some((input) => input.name === name)) {
+      const known = inputs.map((input) => `'${input.name}'`).join(', ');
+      throw new IsonnxError('INVALID_INPUT', `the model has no input '${name}'; it has ${known}`);
+    }
+  }
+
+  const sizes = new Map<string | number, number>();
+  for (const input of inputs) {
+    const shape = (values.get(input.name) as TensorLike)?.dims ?? shapes.get(input.name);
+    if (!input.isTensor || shape?.length !== input.shape.length) continue;
+    input.shape.forEach((symbol, axis) => symbol && sizes.set(symbol, shape[axis]));
+  }
+
+  function draw(input: ValueMetadata): Value {
+    const { name } = input;
+    if (!input.isTensor) {
+      if (input.optional) return null;
+      throw new IsonnxError(
+        'INVALID_INPUT',
+        `input '${name}' is a ${input.kind}, so it must be given`,
+      );
+    }
+    const shape =
+      shapes.get(name) ??
+      input.shape.map((size) => (typeof size === 'number' ? size : (sizes.get(size) ?? 1)));
+    const writer = new Writer('randomInput').text(name);
+    writer.number((factsOfName(input.type) as ElementFacts).number);
+    writer.list(shape, (size) => writer.number(whole(`a size of '${name}'`, size)));
+    return readTensor(callOnce(engine, writer.halves(seedOf(options)).finish()));
+  }
+
+  for (const input of inputs) {
+    if (values.get(input.name) === undefined) values.set(input.name, draw(input));
+  }
+  return Object.fromEntries(values);
+}
