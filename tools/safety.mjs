@@ -31,7 +31,8 @@ async function fuzz(name, readsModels) {
   mkdirSync(corpus, { recursive: true });
   if (readsModels)
     run(tool('python'), ['tests/fuzz/seeds.py', join(cache, 'cases'), corpus], options);
-  if (name === 'receipt') copyFileSync(join(root, 'tests/golden/receipt-1.json'), join(corpus, 'seed'));
+  if (name === 'receipt')
+    copyFileSync(join(root, 'tests/golden/receipt-1.json'), join(corpus, 'seed'));
   // A request for more than the cap fails, as it does on a small machine.
   const env = { ...options.env, ASAN_OPTIONS: 'max_allocation_size_mb=256' };
   const limits = ['-rss_limit_mb=2048', '-malloc_limit_mb=2147483647', '-timeout=60'];

@@ -1,12 +1,15 @@
 // Measures one case on several runtimes, which take turns.
+import { fileURLToPath } from 'node:url';
 import { readCase } from '../support/cases.mjs';
 import { difference } from '../support/compare.mjs';
 import { startWorker } from '../support/worker.mjs';
+import { startPageContender } from './page-contender.mjs';
 
 const METHODS = ['load', 'feed', 'time', 'profile', 'peakMemory'];
 const WARM_UP_TURNS = 3; // V8 swaps in optimized WebAssembly only between calls.
 const TURN_MS = 100;
 const RELOADS = 2;
+const SMALL_MODEL = fileURLToPath(new URL('../../examples/digits/model.onnx', import.meta.url));
 
 async function inTurn(contenders, action) {
   const results = [];
@@ -24,17 +27,21 @@ async function fastestOf(rounds, contenders, action, first = contenders.map(() =
 }
 
 /**
- * Each figure has an entry for each runtime. The first runtime's outputs must be right.
- * @returns {Promise<{runs: {input: string, ms: number[], profile?: object[]}[],
+ * Each figure has an entry for each side. The first side's outputs must be right.
+ * @returns {Promise<{runs: {input: string, ms: number[], operations: number, profile?: object[]}[],
  *   loadMs: number[], peakMiB: number[]}>}
  */
-export async function measure(name, runtimes, options) {
+export async function measure(name, sides, options) {
   const { model, dataSets, tolerance } = readCase(name);
   const url = new URL('contender.mjs', import.meta.url);
-  const contenders = runtimes.map((id) => startWorker(url, METHODS, { setupArgs: [id, options] }));
+  const contenders = await inTurn(sides, (side) =>
+    side.inPage ? startPageContender(side) : startWorker(url, METHODS, { setupArgs: [side] }),
+  );
   const load = (contender) => contender.load(model);
   const turn = (contender) => contender.time(TURN_MS);
   try {
+    // So that starting the runtime does not count as loading a model.
+    await inTurn(contenders, (contender) => contender.load(SMALL_MODEL));
     const firstLoads = await inTurn(contenders, load);
     const runs = [];
     for (const { inputs, outputs } of dataSets) {
@@ -45,6 +52,7 @@ export async function measure(name, runtimes, options) {
       runs.push({
         input: Object.values(inputs)[0].dims.join('×'),
         ms: await fastestOf(options.rounds, contenders, turn),
+        operations: (await contenders[0].profile(1)).reduce((sum, row) => sum + row.operations, 0),
         profile: options.profile && (await contenders[0].profile(options.rounds)),
       });
     }

@@ -1,17 +1,9 @@
 // Prints the benchmark's tables.
-
-const SLOWEST_NODES = 12;
+import { profileTable } from 'isonnx';
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
-const geometricMean = (values) => Math.exp(sum(values.map(Math.log)) / values.length);
-const ratioOf = ([ours, theirs]) => theirs / ours;
-const printable = (text) => text.replace(/\p{Cc}/gu, '?');
-
-/** Pairs of a key and its items. Node 20 lacks Map.groupBy. */
-function groupBy(items, keyOf) {
-  const keys = [...new Set(items.map(keyOf))];
-  return keys.map((key) => [key, items.filter((item) => keyOf(item) === key)]);
-}
+export const geometricMean = (values) => Math.exp(sum(values.map(Math.log)) / values.length);
+export const ratioOf = ([ours, theirs]) => theirs / ours;
 
 function printRow(label, ...cells) {
   console.log((label.padEnd(46) + cells.map((cell) => cell.padStart(18)).join('')).trimEnd());
@@ -22,35 +14,19 @@ function printFigures(label, figures, digits, unit) {
   printRow(label, ...cells, figures.length > 1 ? ratioOf(figures).toFixed(2) : '');
 }
 
-function printProfile(rows) {
-  const secondsOf = (group) => sum(group.map((row) => row.seconds));
-  const print = (label, seconds) => {
-    const share = `${((100 * seconds) / secondsOf(rows)).toFixed(1)}%`;
-    printRow(`    ${printable(label)}`, `${(seconds * 1000).toFixed(3)} ms`, share);
-  };
-  const groups = groupBy(rows, (row) => row.opType);
-  for (const [opType, group] of groups.sort((a, b) => secondsOf(b[1]) - secondsOf(a[1]))) {
-    print(`${opType} ×${group.length}`, secondsOf(group));
-  }
-  console.log('    slowest nodes:');
-  for (const row of rows.toSorted((a, b) => b.seconds - a.seconds).slice(0, SLOWEST_NODES)) {
-    print(`${row.opType} [${row.outputShape}] ${row.name.slice(-16)}`, row.seconds);
-  }
-}
-
-export function printHeading(runtimes) {
+export function printHeading(title, sides) {
   console.log();
-  printRow('', ...runtimes, runtimes.length > 1 ? 'peer / isonnx' : '');
+  printRow(title, ...sides, sides.length > 1 ? 'second / first' : '');
 }
 
 export function printCase(name, { runs, loadMs, peakMiB }) {
   console.log(name);
   for (const { input, ms, profile } of runs) {
     printFigures(`  run ${input}`, ms, 3, 'ms');
-    if (profile) printProfile(profile);
+    if (profile) console.log(profileTable(profile).replace(/^/gm, '      '));
   }
   printFigures('  load', loadMs, 1, 'ms');
-  printFigures('  peak memory', peakMiB, 0, 'MiB');
+  if (peakMiB[0]) printFigures('  peak memory', peakMiB, 0, 'MiB');
 }
 
 /** Each model counts once, however many inputs it has. */
@@ -60,10 +36,9 @@ export function printMeans(results) {
     load: ({ loadMs }) => ratioOf(loadMs),
     'peak memory': ({ peakMiB }) => ratioOf(peakMiB),
   };
-  for (const [suite, group] of groupBy(results, ({ name }) => name.split('/')[0])) {
-    console.log(`${suite}: geometric mean of ${group.length}`);
-    for (const [label, ratio] of Object.entries(columns)) {
-      printRow(`  ${label}`, '', '', geometricMean(group.map(ratio)).toFixed(2));
-    }
+  console.log(`geometric mean of ${results.length}`);
+  for (const [label, ratio] of Object.entries(columns)) {
+    const mean = geometricMean(results.map(ratio));
+    if (mean) printRow(`  ${label}`, '', '', mean.toFixed(2));
   }
 }

@@ -21,8 +21,9 @@ SOURCES: dict[str, list[str]] = {
     "exports": [],
     "differential": ["differential/**/*.py", "oracles.py"],
     "large": ["inputs/*", "large/*.py", "suites/real.py", "oracles.py"],
+    "qdq": ["suites/real.py", "resnet.py", "oracles.py"],
 }
-DEFAULT_SUITES = [suite for suite in SOURCES if suite != "large"]
+DEFAULT_SUITES = [suite for suite in SOURCES if suite not in ("large", "qdq")]
 
 
 def source_digest(suite: str) -> str:
@@ -55,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, required=True, help="the folder that holds suites")
     parser.add_argument(
-        "suites", nargs="*", help=f"any of {', '.join(SOURCES)} (default: all but large)"
+        "suites", nargs="*", help=f"any of {', '.join(SOURCES)} (default: all but the last two)"
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SOURCES):

@@ -18,7 +18,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const auto* bytes = reinterpret_cast<const uint8_t*>(&number);
     buffers[0].insert(buffers[0].end(), bytes, bytes + sizeof(number));
   };
-  add_number(source.PickValueInArray({ISONNX_FINGERPRINT, ISONNX_OPTIMIZE, ISONNX_RUN, ISONNX_CAST, ISONNX_PARSE_TENSOR}));
+  add_number(source.PickValueInArray(
+      {ISONNX_FINGERPRINT, ISONNX_OPTIMIZE, ISONNX_RUN, ISONNX_CAST, ISONNX_PARSE_TENSOR}));
   while (source.remaining_bytes() > 0) {
     const auto choice = source.ConsumeIntegral<uint8_t>();
     if (choice < 240) add_number(choice % 30 - 1);

@@ -11,7 +11,9 @@
 
 namespace {
 
-void attempt(isonnx::FunctionRef<void()> action) try { action(); } catch (const isonnx::Error& error) {
+void attempt(isonnx::FunctionRef<void()> action) try {
+  action();
+} catch (const isonnx::Error& error) {
   if (error.code() == isonnx::ErrorCode::kInternal) std::abort();
 }
 

@@ -33,7 +33,8 @@ class Receipt : public ::testing::Test {
   std::vector<std::byte> model = model_from_text(model_text(kGraph));
   NamedValues inputs{{"x", tensor<float>({2}, {1, 2})}};
   RunWithReceipt run = run_with_receipt(
-      model, inputs, {.session = {.numerics = Numerics::kUnfused, .seed = UINT64_MAX}, .hash_values = true});
+      model, inputs,
+      {.session = {.numerics = Numerics::kUnfused, .seed = UINT64_MAX}, .hash_values = true});
 };
 
 TEST_F(Receipt, HoldsWithItsOwnSeedOnEveryInstructionSet) {
@@ -79,14 +80,16 @@ TEST_F(Receipt, CoversExternalDataAndTheBytesBeforeIt) {
       <float[2] w = ["location": "w.bin", "offset": "4"]> { y = Add(x, w) })"));
   std::byte file[12]{};
   ReceiptOptions options;
-  options.session.external_data = [&](const std::string&, uint64_t offset, std::span<std::byte> part) {
+  options.session.external_data = [&](const std::string&, uint64_t offset,
+                                      std::span<std::byte> part) {
     std::memcpy(part.data(), file + offset, part.size());
   };
   const std::string receipt = run_with_receipt(model, inputs, options).receipt;
   EXPECT_EQ(parts_of(verify_receipt(model, receipt, {inputs}, options)), "");
   for (std::byte& byte : file) {
     byte = std::byte{1};
-    EXPECT_EQ(parts_of(verify_receipt(model, receipt, {inputs}, options)), "external data 'w.bin';");
+    EXPECT_EQ(parts_of(verify_receipt(model, receipt, {inputs}, options)),
+              "external data 'w.bin';");
     byte = {};
   }
 }
@@ -99,8 +102,10 @@ TEST_F(Receipt, ExplainsWhatItCannotRead) {
     return std::string(run.receipt).replace(run.receipt.rfind(from), from.size(), to);
   };
   EXPECT_TRUE(refuses(run.receipt.substr(0, 99), kInvalidArgument, "is not JSON"));
-  EXPECT_TRUE(refuses(std::string(100000, '[') + std::string(100000, ']'), kInvalidArgument, "no receipt"));
-  EXPECT_TRUE(refuses(edited("\"version\": 1", "\"version\": 2"), kUnsupported, "format version 2"));
+  EXPECT_TRUE(
+      refuses(std::string(100000, '[') + std::string(100000, ']'), kInvalidArgument, "no receipt"));
+  EXPECT_TRUE(
+      refuses(edited("\"version\": 1", "\"version\": 2"), kUnsupported, "format version 2"));
   EXPECT_TRUE(refuses(edited("\"outputs\"", "\"results\""), kInvalidArgument, "lacks 'outputs'"));
   EXPECT_TRUE(refuses(edited("\"unfused\"", "7"), kInvalidArgument, "'numerics.profile' must be"));
   EXPECT_EQ(parts_of(verify_receipt(model, "\xef\xbb\xbf" + run.receipt, {inputs})), "");

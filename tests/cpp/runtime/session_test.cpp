@@ -150,13 +150,15 @@ TEST(Session, CanBeAbortedAndDestroyedWhileAnotherRuns) {
   auto session = std::make_shared<Session>(load(endless, {.threads = 2}));
   const auto run = [&](const std::shared_ptr<Session>& shared) {
     ++started;
-    aborted += fails_with(kAborted, "aborted", [&] { shared->run(feeds, {.abort = &abort}); }) ? 1 : 0;
+    aborted +=
+        fails_with(kAborted, "aborted", [&] { shared->run(feeds, {.abort = &abort}); }) ? 1 : 0;
   };
   std::thread first(run, session);
   std::thread second(run, session);
   session.reset();
   for (int round = 0; round < 20 || started < 2; ++round) {
-    load("g (float[96, 96] x) => (float[96, 96] y) { y = MatMul(x, x) }", {.threads = 2}).run(feeds);
+    load("g (float[96, 96] x) => (float[96, 96] y) { y = MatMul(x, x) }", {.threads = 2})
+        .run(feeds);
   }
   abort = true;
   first.join();

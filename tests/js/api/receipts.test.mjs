@@ -27,8 +27,14 @@ describe.each(targets)('%s', (_, isonnx) => {
   test('a stored receipt of format 1 holds, and is what a run gives today', async () => {
     const stored = readFileSync(join(root, 'tests/golden/receipt-1.json'), 'utf8');
     expect(await verifyReceipt(digits, stored)).toEqual([]);
-    const inputs = await randomInputs(await InferenceSession.create(digits), { shapes: { image: [3, 8, 8] }, seed: 7 });
-    const { receipt, outputs } = await runWithReceipt(digits, inputs, { seed: 7, hashValues: true });
+    const inputs = await randomInputs(await InferenceSession.create(digits), {
+      shapes: { image: [3, 8, 8] },
+      seed: 7,
+    });
+    const { receipt, outputs } = await runWithReceipt(digits, inputs, {
+      seed: 7,
+      hashValues: true,
+    });
     expect(receipt).toEqual(JSON.parse(stored));
     expect(receipt.model.sha256).toBe(sha256(readFileSync(digits)));
     expect(receipt.inputs.image.sha256).toBe(await fingerprint(inputs));
@@ -41,13 +47,17 @@ describe.each(targets)('%s', (_, isonnx) => {
     const inputs = { x: floats([1, 2]) };
     const { receipt, outputs } = await runWithReceipt(models.external, inputs, { runOn });
     expect([...outputs.y.data]).toEqual([11, 22]);
-    expect(receipt.model.externalData).toEqual({ 'weights.bin': { bytes: 12, sha256: sha256(weights) } });
+    expect(receipt.model.externalData).toEqual({
+      'weights.bin': { bytes: 12, sha256: sha256(weights) },
+    });
 
     const model = readFileSync(models.external);
     const options = { inputs, externalData: [{ path: 'weights.bin', data: weights }], runOn };
     expect(await verifyReceipt(model, receipt, options)).toEqual([]);
     new Uint8Array(weights.buffer)[4] ^= 1;
-    expect(placesOf(await verifyReceipt(model, receipt, options))).toEqual(['external data weights.bin']);
+    expect(placesOf(await verifyReceipt(model, receipt, options))).toEqual([
+      'external data weights.bin',
+    ]);
   });
 
   test('a receipt holds no input data, and names what differs', async () => {
@@ -85,13 +95,20 @@ describe.each(targets)('%s', (_, isonnx) => {
     expect(new Set(ids.data)).toEqual(new Set([0n, 1n]));
     expect((await randomInputs(session, options)).ids.data).toEqual(ids.data);
     expect((await randomInputs(session, { ...options, seed: 1 })).ids.data).not.toEqual(ids.data);
-    await expectError(randomInputs(session, { shapes: { id: [1] } }), 'INVALID_INPUT', "no input 'id'");
+    await expectError(
+      randomInputs(session, { shapes: { id: [1] } }),
+      'INVALID_INPUT',
+      "no input 'id'",
+    );
   });
 
   test("in a trace, a loop's event encloses those of its body", async () => {
     let rows;
     const session = await InferenceSession.create(models.count);
-    await session.run({ steps: new isonnx.Tensor('int64', [3], []) }, { onProfile: (all) => (rows = all) });
+    await session.run(
+      { steps: new isonnx.Tensor('int64', [3], []) },
+      { onProfile: (all) => (rows = all) },
+    );
     const events = JSON.parse(isonnx.chromeTrace(rows)).traceEvents;
     const [last, loop] = events.slice(-2);
     expect([last.name, loop.name]).toEqual(['Add', 'Loop']);

@@ -29,9 +29,18 @@ function flipBit(name, position) {
 }
 
 test('help and wrong usage', () => {
-  expect(isonnx('--help')).toMatchObject({ status: 0, text: expect.stringContaining('Exit codes') });
+  expect(isonnx('--help')).toMatchObject({
+    status: 0,
+    text: expect.stringContaining('Exit codes'),
+  });
   expect(isonnx('run', '--help').text).toContain('--receipt FILE');
-  for (const args of [['fly'], ['run'], ['run', DIGITS, '--fast'], ['run', DIGITS, '--shape', 'image=a'], ['run', DIGITS, '--target', 'tpu']]) {
+  for (const args of [
+    ['fly'],
+    ['run'],
+    ['run', DIGITS, '--fast'],
+    ['run', DIGITS, '--shape', 'image=a'],
+    ['run', DIGITS, '--target', 'tpu'],
+  ]) {
     expect(json(...args)).toMatchObject({ status: 2, error: { code: 'USAGE' } });
   }
   expect(json('run', 'absent.onnx')).toMatchObject({ status: 3, error: { code: 'IO_ERROR' } });
@@ -63,8 +72,12 @@ test('verify without a receipt runs every setting', () => {
   const { status, runs } = json('verify', DIGITS, '--seed', '3');
   expect(status).toBe(0);
   const settings = runs.map(({ target, level, threads }) => `${target} ${level} ${threads}`);
-  expect(settings).toEqual(expect.arrayContaining(['native all 1', 'native disabled 2', 'wasm all 2', 'wasm disabled 1']));
-  expect(new Set(runs.map((row) => row.fingerprint))).toEqual(new Set([json('run', DIGITS, '--seed', '3').fingerprint]));
+  expect(settings).toEqual(
+    expect.arrayContaining(['native all 1', 'native disabled 2', 'wasm all 2', 'wasm disabled 1']),
+  );
+  expect(new Set(runs.map((row) => row.fingerprint))).toEqual(
+    new Set([json('run', DIGITS, '--seed', '3').fingerprint]),
+  );
 });
 
 test('a receipt verifies on another target, and each changed bit is named', () => {
@@ -80,7 +93,11 @@ test('a receipt verifies on another target, and each changed bit is named', () =
     ['digits.onnx', 0, 'the model differs'],
     ['image.npy', -4, "input 'image' differs"],
     ['out/probabilities.npy', -4, "given output 'probabilities' differs"],
-    ['proof/receipt.json', read('proof/receipt.json').lastIndexOf('sha256') + 12, "output 'probabilities' differs"],
+    [
+      'proof/receipt.json',
+      read('proof/receipt.json').lastIndexOf('sha256') + 12,
+      "output 'probabilities' differs",
+    ],
   ]) {
     flipBit(file, position);
     expect(verify()).toEqual({ status: 1, text: expect.stringContaining(message) });
@@ -94,8 +111,14 @@ test('a receipt verifies on another target, and each changed bit is named', () =
 
 test('no command writes over what it reads', () => {
   const before = read('exact.onnx');
-  for (const args of [['run', '--receipt'], ['optimize', '-o'], ['bench', '--runs', '1', '--trace']]) {
-    expect(isonnx(args[0], 'exact.onnx', ...args.slice(1), './exact.onnx').text).toContain('will not write over');
+  for (const args of [
+    ['run', '--receipt'],
+    ['optimize', '-o'],
+    ['bench', '--runs', '1', '--trace'],
+  ]) {
+    expect(isonnx(args[0], 'exact.onnx', ...args.slice(1), './exact.onnx').text).toContain(
+      'will not write over',
+    );
   }
   expect(read('exact.onnx')).toEqual(before);
 });
@@ -103,7 +126,10 @@ test('no command writes over what it reads', () => {
 test.each(['native', 'wasm'])('trace finds the first infinity and NaN on %s', (target) => {
   expect(json('trace', 'poles.onnx', '--target', target)).toMatchObject({
     status: 1,
-    findings: [{ node: 'pole', element: 'Infinity', count: 3 }, { node: 'blend', element: 'NaN' }],
+    findings: [
+      { node: 'pole', element: 'Infinity', count: 3 },
+      { node: 'blend', element: 'NaN' },
+    ],
   });
   expect(json('trace', DIGITS, '--target', target)).toEqual({ status: 0, findings: [] });
 });
@@ -113,17 +139,24 @@ test('trace finds the first difference from onnxruntime-node', async () => {
   expect(isonnx('trace', DIGITS, ...against).text).toContain('npm install onnxruntime-node');
   await ensurePackages('tests/bench/peers');
   const withPeer = toolsIn(join(root, 'tests/bench/peers'));
-  expect(withPeer.json('trace', models.exact, ...against)).toMatchObject({ status: 0, compared: 2 });
+  expect(withPeer.json('trace', models.exact, ...against)).toMatchObject({
+    status: 0,
+    compared: 2,
+  });
   const { status, first } = withPeer.json('trace', models.curved, ...against);
   expect([status, first.node]).toEqual([1, 'bend']);
   const bitsOf = (number) => new Int32Array(Float32Array.of(number).buffer)[0];
   expect(first.ulps).toBe(Math.abs(bitsOf(first.ours) - bitsOf(first.theirs)));
-  expect(withPeer.json('trace', models.curved, ...against, '--ulps', String(first.ulps)).status).toBe(0);
+  expect(
+    withPeer.json('trace', models.curved, ...against, '--ulps', String(first.ulps)).status,
+  ).toBe(0);
 });
 
 test('optimize keeps the fingerprint', () => {
   expect(json('optimize', 'wasteful.onnx').after).toEqual({ Neg: 1 });
-  expect(json('run', 'wasteful.optimized.onnx').fingerprint).toBe(json('run', 'wasteful.onnx').fingerprint);
+  expect(json('run', 'wasteful.optimized.onnx').fingerprint).toBe(
+    json('run', 'wasteful.onnx').fingerprint,
+  );
 });
 
 test('bench prints a profile and writes a trace', () => {

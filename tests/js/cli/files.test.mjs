@@ -7,7 +7,8 @@ import { toolsIn } from './support.mjs';
 
 const folder = scratchFolder();
 const { isonnx, json, python } = toolsIn(folder);
-const copy = (type, shape = '[n, 2, 3]') => `(${type}${shape} x) => (${type}${shape} y) { y = Identity (x) }`;
+const copy = (type, shape = '[n, 2, 3]') =>
+  `(${type}${shape} x) => (${type}${shape} y) { y = Identity (x) }`;
 writeModels(
   {
     floats: copy('float'),
@@ -56,28 +57,53 @@ np.savez('both.npz', b=[1, 2], a=[10, 20])
 `);
 
 const save = (name, text) => (writeFileSync(join(folder, name), text), name);
-const run = (model, ...inputs) => json('run', `${model}.onnx`, ...inputs.flatMap((input) => ['--input', input]));
+const run = (model, ...inputs) =>
+  json('run', `${model}.onnx`, ...inputs.flatMap((input) => ['--input', input]));
 const hashOf = (...tensor) => fingerprint({ y: new Tensor(...tensor) });
 
 test.each([
-  ...['clean', 'fortran', 'big-endian', 'double', 'all three', 'flat', 'données = été', 'version-3'].map((name) => `${name}.npy`),
+  ...[
+    'clean',
+    'fortran',
+    'big-endian',
+    'double',
+    'all three',
+    'flat',
+    'données = été',
+    'version-3',
+  ].map((name) => `${name}.npy`),
   ...['unnamed.npz', 'named.npz', 'raw.pb', 'fields.pb'],
   ...['nested.json', 'windows.JSON', 'named.json', 'tensor.json'],
 ])('%s gives the same result', async (file) => {
-  const expected = await hashOf('float32', Array.from({ length: 12 }, (_, index) => index / 7), [2, 2, 3]);
+  const expected = await hashOf(
+    'float32',
+    Array.from({ length: 12 }, (_, index) => index / 7),
+    [2, 2, 3],
+  );
   expect(run('floats', `x=${file}`)).toMatchObject({ status: 0, fingerprint: expected });
 });
 
 test('a name is not needed where the model or the file tells it', async () => {
-  expect(run('floats', 'données = été.npy').fingerprint).toBe(run('floats', 'x=clean.npy').fingerprint);
+  expect(run('floats', 'données = été.npy').fingerprint).toBe(
+    run('floats', 'x=clean.npy').fingerprint,
+  );
   expect(run('sum', 'both.npz').fingerprint).toBe(await hashOf('float32', [9, 18]));
 });
 
 test('JSON keeps 64-bit integers and special floats', async () => {
-  const file = save('longs.json', '[9007199254740993, -9223372036854775808, "9223372036854775807", 2.0]');
-  expect(run('longs', file).fingerprint).toBe(await hashOf('int64', [2n ** 53n + 1n, -(2n ** 63n), 2n ** 63n - 1n, 2n]));
-  expect(run('floats', 'special.json').fingerprint).toBe(await hashOf('float32', [NaN, Infinity, -Infinity, -0, 1e-45, 1], [1, 2, 3]));
-  expect(run('words', save('text.json', '["NaN", "a \\" Infinity"]')).fingerprint).toBe(await hashOf('string', ['NaN', 'a " Infinity']));
+  const file = save(
+    'longs.json',
+    '[9007199254740993, -9223372036854775808, "9223372036854775807", 2.0]',
+  );
+  expect(run('longs', file).fingerprint).toBe(
+    await hashOf('int64', [2n ** 53n + 1n, -(2n ** 63n), 2n ** 63n - 1n, 2n]),
+  );
+  expect(run('floats', 'special.json').fingerprint).toBe(
+    await hashOf('float32', [NaN, Infinity, -Infinity, -0, 1e-45, 1], [1, 2, 3]),
+  );
+  expect(run('words', save('text.json', '["NaN", "a \\" Infinity"]')).fingerprint).toBe(
+    await hashOf('string', ['NaN', 'a " Infinity']),
+  );
 });
 
 test.each([
@@ -102,13 +128,20 @@ test.each([
   ['bytes', 'negative.npy', 'element 1 is -1, which uint8 cannot hold'],
   ['sum', 'negative.npy', 'NAME=FILE'],
 ])('%s refuses %s', (model, file, cause) => {
-  expect(run(model, file)).toMatchObject({ status: 3, error: { message: expect.stringContaining(cause) } });
+  expect(run(model, file)).toMatchObject({
+    status: 3,
+    error: { message: expect.stringContaining(cause) },
+  });
 });
 
 test.each([
   ['floats', 'double.npy', "x = np.load('clean.npy')"],
   ['halves', 'double.npy', "x = np.load('double.npy').astype('f2')"],
-  ['brain', 'double.npy', "import ml_dtypes; x = np.load('double.npy').astype(ml_dtypes.bfloat16).astype('f4')"],
+  [
+    'brain',
+    'double.npy',
+    "import ml_dtypes; x = np.load('double.npy').astype(ml_dtypes.bfloat16).astype('f4')",
+  ],
   ['words', 'words.npy', "x = np.array(['é', '', '😀b'])"],
 ])('NumPy reads the output of %s', (model, file, expected) => {
   expect(isonnx('run', `${model}.onnx`, '-i', file, '-o', model).status).toBe(0);
@@ -117,11 +150,29 @@ test.each([
 });
 
 test.each([
-  ['list', '[[1, 2], [[3]]]', [{ type: 'float32', dims: [2], data: [1, 2] }, { type: 'float32', dims: [1, 1], data: [3] }]],
-  ['scores', '[0.25, 0.75]', [[[9, 0.25], [4, 0.75]]]],
+  [
+    'list',
+    '[[1, 2], [[3]]]',
+    [
+      { type: 'float32', dims: [2], data: [1, 2] },
+      { type: 'float32', dims: [1, 1], data: [3] },
+    ],
+  ],
+  [
+    'scores',
+    '[0.25, 0.75]',
+    [
+      [
+        [9, 0.25],
+        [4, 0.75],
+      ],
+    ],
+  ],
 ])('the output of %s is JSON that verifies', (model, input, expected) => {
   const files = ['-o', model, '--receipt', `${model}/receipt.json`];
-  expect(isonnx('run', `${model}.onnx`, '-i', save(`${model}.json`, input), ...files).status).toBe(0);
+  expect(isonnx('run', `${model}.onnx`, '-i', save(`${model}.json`, input), ...files).status).toBe(
+    0,
+  );
   expect(JSON.parse(readFileSync(join(folder, model, 'y.json')))).toEqual(expected);
   expect(json('verify', `${model}.onnx`, ...files)).toMatchObject({ status: 0, ok: true });
 });

@@ -10,13 +10,18 @@ export const SAMPLE = join(root, 'examples/digits/sample.json');
 export function toolsIn(cwd) {
   const options = { cwd, encoding: 'utf8' };
   function isonnx(...args) {
-    const { status, stdout, stderr } = spawnSync(process.execPath, [join(root, 'dist/cli.cjs'), ...args], options);
+    const { status, stdout, stderr } = spawnSync(
+      process.execPath,
+      [join(root, 'dist/cli.cjs'), ...args],
+      options,
+    );
     return { status, text: stdout + stderr };
   }
   function json(...args) {
     const { status, text } = isonnx(...args, '--json');
     return { status, ...JSON.parse(text) };
   }
-  const python = (code) => execFileSync(tool('python'), ['-c', `import numpy as np, onnx, json\n${code}`], options).trim();
+  const python = (code) =>
+    execFileSync(tool('python'), ['-c', `import numpy as np, onnx, json\n${code}`], options).trim();
   return { isonnx, json, python };
 }

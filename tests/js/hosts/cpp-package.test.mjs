@@ -25,7 +25,8 @@ beforeAll(() => {
 
   cpSync(join(HOSTS, 'cpp'), project, { recursive: true });
   copyFileSync(join(DIGITS, 'predict.cpp'), join(project, 'predict.cpp'));
-  for (const { name, language, code } of samples) writeFileSync(join(project, `${name}.${language}`), code);
+  for (const { name, language, code } of samples)
+    writeFileSync(join(project, `${name}.${language}`), code);
   const options = [`-DCMAKE_PREFIX_PATH=${prefix}`, '-DCMAKE_CXX_COMPILER=/usr/bin/g++'];
   execute('cmake', ['-S', '.', '-B', 'build', ...options], project);
   execute('cmake', ['--build', 'build', '-j', jobs], project);
@@ -42,7 +43,9 @@ test('the library exports only its API', () => {
   const names = execute('nm', [...args, join(prefix, 'lib/libisonnx.so')]).split('\n');
   const headers = execute('sh', ['-c', 'cat include/isonnx/*.h'], prefix);
   const isDeclared = (name) => {
-    const match = /^(?:(?:typeinfo|typeinfo name|vtable) for )?(?:isonnx::(\w+)|(isonnx_\w+))/.exec(name);
+    const match = /^(?:(?:typeinfo|typeinfo name|vtable) for )?(?:isonnx::(\w+)|(isonnx_\w+))/.exec(
+      name,
+    );
     return match && new RegExp(`ISONNX_API.* ${match[1] ?? match[2]}\\b`).test(headers);
   };
   expect(names).toContain('isonnx_call');
@@ -56,7 +59,8 @@ test("an error reaches the host's handler and leaves its state in order", () => 
 test.each(samples)('the $language of $page runs', ({ name, code }) => {
   const printed = program(name);
   expect(printed).not.toBe('');
-  for (const [, text] of code.matchAll(/(?:cout|printf).*\/\/ (.+)/g)) expect(printed).toContain(text);
+  for (const [, text] of code.matchAll(/(?:cout|printf).*\/\/ (.+)/g))
+    expect(printed).toContain(text);
 });
 
 describe('a receipt from Chromium', () => {

@@ -32,19 +32,29 @@ async function startRedis() {
   const { port } = probe.address();
   await once(probe.close(), 'close');
   const server = join(await ensureEnvironment('redis'), 'bin/redis-server');
-  await start(server, '--bind', '127.0.0.1', '--port', port, '--save', '').printed(/Ready to accept/);
+  await start(server, '--bind', '127.0.0.1', '--port', port, '--save', '').printed(
+    /Ready to accept/,
+  );
   return `redis://127.0.0.1:${port}`;
 }
 
 test('with a worker killed midway, the fleet gives the bits of one process', async () => {
   const model = miniLmFolder();
-  const lines = Array.from({ length: 250 }, (_, index) => `Café ${index} serves ${'very '.repeat(index % 9)}hot tea.`);
+  const lines = Array.from(
+    { length: 250 },
+    (_, index) => `Café ${index} serves ${'very '.repeat(index % 9)}hot tea.`,
+  );
   writeFileSync(join(folder, 'corpus.txt'), `${lines.join('\n')}\n`);
   const script = (name) => join(root, 'examples/fleet', name);
-  const embed = (...args) => promisify(execFile)(process.execPath, [script('embed.mjs'), model, 'corpus.txt', ...args], { cwd: folder });
+  const embed = (...args) =>
+    promisify(execFile)(process.execPath, [script('embed.mjs'), model, 'corpus.txt', ...args], {
+      cwd: folder,
+    });
 
   const url = await startRedis();
-  const workers = ['wasm', 'wasm', 'native'].map((target) => start(process.execPath, script('worker.mjs'), model, url, target));
+  const workers = ['wasm', 'wasm', 'native'].map((target) =>
+    start(process.execPath, script('worker.mjs'), model, url, target),
+  );
   for (const worker of workers) await worker.printed(/ready/);
   const running = embed('fleet.bin', url);
   const [, batch] = /started (.+)\n/.exec(await workers[0].printed(/started .+\n/));

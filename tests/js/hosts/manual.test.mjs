@@ -15,7 +15,9 @@ beforeAll(() => {
 
 test.each(blocksIn('js'))('the JavaScript of %s runs (%#)', (_, code) => {
   const printed = execute(process.execPath, ['--input-type=module', '-e', code], project);
-  const promised = [...code.matchAll(/console\.log.*\/\/ (.+)/g)].map(([, text]) => text);
+  const promised = [...code.matchAll(/console\.log.*\/\/ (.+)/g)].map(
+    ([, text]) => text.split('…')[0],
+  );
   expect(printed).not.toBe('');
   for (const text of promised) expect(printed).toContain(text);
 });

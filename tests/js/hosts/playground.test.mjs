@@ -27,7 +27,8 @@ const choose = async (page, id, ...paths) => (await page.$(id)).uploadFile(...pa
 
 async function screenshot(page, name) {
   const { SCREENSHOTS } = process.env;
-  if (SCREENSHOTS) await page.screenshot({ path: join(SCREENSHOTS, `${name}.png`), fullPage: true });
+  if (SCREENSHOTS)
+    await page.screenshot({ path: join(SCREENSHOTS, `${name}.png`), fullPage: true });
 }
 
 function withPage(action) {
@@ -40,7 +41,8 @@ function withPage(action) {
 }
 
 async function tabTo(page, label) {
-  const focused = () => page.evaluate('document.activeElement.id || document.activeElement.textContent');
+  const focused = () =>
+    page.evaluate('document.activeElement.id || document.activeElement.textContent');
   for (let presses = 0; (await focused()) !== label; presses++) {
     expect(presses).toBeLessThan(30);
     await page.keyboard.press('Tab');
@@ -69,7 +71,11 @@ test('by keyboard, it runs random inputs and saves a receipt that the command ve
     await page.keyboard.type('2x8x8');
     await tabTo(page, 'seed');
     await page.keyboard.type('5\n');
-    await waitFor(page, '#fingerprint', json('run', DIGITS, '--shape', 'image=2x8x8', '--seed', '5').fingerprint);
+    await waitFor(
+      page,
+      '#fingerprint',
+      json('run', DIGITS, '--shape', 'image=2x8x8', '--seed', '5').fingerprint,
+    );
     await tabTo(page, 'save-receipt');
     await page.keyboard.press('Enter');
     while (!existsSync(join(folder, 'receipt.json'))) await setTimeout(50);
@@ -106,7 +112,9 @@ onnx.save(model, 'evil.onnx')`);
     }`);
     await waitFor(page, '#chart', 'Sqrt');
     for (const id of ['#inputs', '#chart']) expect(await textOf(page, id)).toContain(MARKUP);
-    expect(await page.evaluate("[window.owned, document.querySelector('main :is(img, b, script)')]")).toEqual([null, null]);
+    expect(
+      await page.evaluate("[window.owned, document.querySelector('main :is(img, b, script)')]"),
+    ).toEqual([null, null]);
     await page.setViewport({ width: 320, height: 640 });
     await page.emulateMediaFeatures([{ name: 'prefers-color-scheme', value: 'dark' }]);
     await screenshot(page, 'markup');

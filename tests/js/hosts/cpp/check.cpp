@@ -11,7 +11,9 @@
 // Memory that one side allocates and the other frees would be off by this much.
 constexpr size_t kPrefix = 16;
 
-void* operator new(size_t size) { return static_cast<char*>(std::malloc(size + kPrefix)) + kPrefix; }
+void* operator new(size_t size) {
+  return static_cast<char*>(std::malloc(size + kPrefix)) + kPrefix;
+}
 void operator delete(void* memory) noexcept {
   if (memory != nullptr) std::free(static_cast<char*>(memory) - kPrefix);
 }
