@@ -74,3 +74,8 @@ if(accuracy_sources AND NOT EMSCRIPTEN)
   target_compile_options(isonnx_accuracy PRIVATE -O2)
   target_link_libraries(isonnx_accuracy PRIVATE isonnx_headers isonnx)
 endif()
+
+if(NOT EMSCRIPTEN AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_executable(isonnx_peak EXCLUDE_FROM_ALL tests/bench/peak.cpp)
+  target_compile_options(isonnx_peak PRIVATE -O2 -march=native)
+endif()

@@ -8,7 +8,7 @@ namespace isonnx {
 namespace {
 
 constexpr int64_t kColumnStep = 64;
-constexpr int64_t kPreparedBytes = 128 * 1024;
+constexpr int64_t kPreparedBytes = 192 * 1024;
 
 struct Part {
   int64_t batch;

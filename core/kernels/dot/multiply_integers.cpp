@@ -24,28 +24,66 @@ ISONNX_INLINE uint32_t gather_word(const uint8_t* source, ptrdiff_t stride, ptrd
   return word;
 }
 
+// The least code, if NarrowDot can take them all. Padding would hide it.
+[[maybe_unused]] int least_of_narrow_codes(const IntegerProduct& product) {
+  constexpr int kNone = -1;
+  if (product.depth % 4 != 0 || product.columns % kWordColumns != 0) return kNone;
+  using Bytes [[gnu::vector_size(sizeof(Words))]] = uint8_t;
+  constexpr ptrdiff_t kFirstLook = 4 * kWordColumns;  // Enough to rule out most wide matrices.
+  const ptrdiff_t size = product.depth / 4 * product.columns;
+  Bytes low = Bytes{} + UINT8_MAX;
+  Bytes high{};
+  int least = UINT8_MAX;
+  int most = 0;
+  for (ptrdiff_t i = 0, end = lesser(size, kFirstLook); i < size; end = lesser(size, 16 * end)) {
+    for (; i < end; i += kWordColumns) {
+      ISONNX_UNROLL
+      for (int lane = 0; lane < kWordColumns; lane += kLanes) {
+        const auto codes = Bytes(load_words(product.b_words + i + lane));
+        low = codes < low ? codes : low;
+        high = codes > high ? codes : high;
+      }
+    }
+    uint8_t bounds[2][sizeof(Bytes)];
+    __builtin_memcpy(bounds[0], &low, sizeof(Bytes));
+    __builtin_memcpy(bounds[1], &high, sizeof(Bytes));
+    for (const int code : bounds[0]) least = lesser(least, code);
+    for (const int code : bounds[1]) most = greater(most, code);
+    if (most - least > 128) return kNone;
+  }
+  return least;
+}
+
 template <class Dot>
 class Work {
  public:
-  explicit Work(const IntegerProduct& product)
+  explicit Work(const IntegerProduct& product, int least_code = 0)
       : product_(product),
         words_((product.depth + 3) / 4),
-        stride_(static_cast<ptrdiff_t>(PreparedRows::size_of_row(product.depth))) {}
+        stride_(static_cast<ptrdiff_t>(PreparedRows::size_of_row(product.depth))),
+        least_code_(least_code) {}
 
   void multiply() {
-    if (!product_.prepared.are_ready) {
+    // Other columns may have had the rows laid out for another instruction.
+    uint32_t& layout = row_at(product_.rows)[stride_ - 1];
+    if (!product_.prepared.are_ready || layout != Dot::kGroup) {
       for (int row = 0; row < product_.rows; ++row) prepare(row);
       for (ptrdiff_t k = 0; k < 2 * words_; ++k)
         row_at(product_.rows)[k] = kHasBytes ? kEveryByte : 0;
+      layout = Dot::kGroup;
     }
     for (int column = 0; column < product_.columns; column += kStripWidth) {
       for (int i = 0; i < kStripWidth; ++i) {
-        zero_points_[i] = zero_point_of(product_.b, lesser(column + i, product_.columns - 1));
+        zero_points_[i] =
+            zero_point_of(product_.b, lesser(column + i, product_.columns - 1)) - least_code_;
       }
       if constexpr (kHasBytes || kCrosses<Dot>) {
-        find_sums<1, kStripVectors>(product_.rows, column, column_sums_);
+        find_sums<1, kStripVectors>(product_.rows, column, column_terms_);
       }
-      cover_strip<kCrosses<Dot> ? 3 : 4>(*this, product_.rows, column, product_.columns);
+      if (kHasBytes && product_.a.zero_point_stride == 0) {
+        for (Words& term : column_terms_) term *= 128 - zero_point_of(product_.a, 0);
+      }
+      cover_strip<kShortTile, kTallTile>(*this, product_.rows, column, product_.columns);
     }
   }
 
@@ -53,11 +91,15 @@ class Work {
   ISONNX_INLINE void run(int row, int column) const {
     Words sums[kRows * kVectors];
     find_sums<kRows, kVectors>(row, column, sums);
-    for (int i = 0; i < kRows; ++i) finish<kVectors>(opaque(sums + i * kVectors), row + i, column);
+    finish<kVectors>(opaque(sums), row, kRows, column);
   }
 
  private:
   static constexpr bool kHasBytes = Dot::kGroup == 4;
+  static constexpr int kShortTile = kCrosses<Dot> ? 3 : 4;
+  // As high as the registers allow.
+  static constexpr int kTallTile =
+      kPanelVectors == 4 && kHasBytes && !kIsNarrow<Dot> ? 6 : kShortTile;
 
   // The last word of a row holds its sum, and the one before what CrossDot adds to it.
   uint32_t* row_at(int row) const { return product_.prepared.memory + row * stride_; }
@@ -111,6 +153,12 @@ class Work {
   ISONNX_INLINE void find_sums(int row, int column, Words* target) const {
     WordTile<Dot, 8, kRows, kVectors> tile(row_at(row), stride_, product_.b_words, words_, column,
                                            product_.columns);
+    tile.set_least_code(least_code_);
+    if (row == product_.rows) {
+      tile.skip_prefetching();
+    } else {
+      tile.share_prefetching(row / kTallTile, greater(product_.rows / kTallTile, 1), words_);
+    }
     Words sums[kRows][kVectors];
     tile.sum_words(words_, sums);
     ISONNX_UNROLL
@@ -118,29 +166,42 @@ class Work {
   }
 
   template <int kVectors>
-  ISONNX_INLINE void finish(const Words* sums, int row, int column) const {
-    const uint32_t row_sum = row_at(row)[stride_ - 1];
-    auto* c = reinterpret_cast<float*>(product_.c + row * product_.c_row_stride);
-    for (int v = 0; v < kVectors && column < product_.columns; ++v, column += kLanes) {
-      Words sum = sums[v] - load_words(zero_points_ + column % kStripWidth) * row_sum;
-      if constexpr (kHasBytes) {
-        sum += column_sums_[column % kStripWidth / kLanes] * (128 - zero_point_of(product_.a, row));
+  ISONNX_INLINE void finish(const Words* sums, int first_row, int rows, int column) const {
+    const int columns = product_.columns - column;
+    const bool converts = product_.converts_to_float;
+    const bool has_row_zero_points = kHasBytes && product_.a.zero_point_stride != 0;
+    const uint32_t* zero_points = zero_points_ + column % kStripWidth;
+    const Words* column_terms = column_terms_ + column % kStripWidth / kLanes;
+#pragma GCC unroll 1
+    for (int row = first_row; row < first_row + rows; ++row, sums += kVectors) {
+      const uint32_t* terms = row_at(row) + stride_ - 2;
+      const Words row_sum = splat_word(terms[1]);
+      const Words cross_term = splat_word(kCrosses<Dot> ? terms[0] : 0);
+      auto* c = reinterpret_cast<float*>(product_.c + row * product_.c_row_stride) + column;
+      ISONNX_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        if (v * kLanes >= columns) break;
+        Words sum = sums[v] - load_words(zero_points + v * kLanes) * row_sum;
+        if (has_row_zero_points) [[unlikely]] {
+          sum += column_terms[v] * (128 - zero_point_of(product_.a, row));
+        } else if (kHasBytes) {
+          sum += column_terms[v];
+        } else if (kCrosses<Dot>) {
+          sum -= column_terms[v] + cross_term;
+        }
+        const Ints exact = as_ints(sum);
+        store_up_to(c + v * kLanes, converts ? simd::to_floats(exact) : simd::from_bits(exact),
+                    columns - v * kLanes);
       }
-      if constexpr (kCrosses<Dot>) {
-        sum -= column_sums_[column % kStripWidth / kLanes] + row_at(row)[stride_ - 2];
-      }
-      const Ints exact = as_ints(sum);
-      store_up_to(c + column,
-                  product_.converts_to_float ? simd::to_floats(exact) : simd::from_bits(exact),
-                  product_.columns - column);
     }
   }
 
   const IntegerProduct product_;
   ptrdiff_t words_;
   ptrdiff_t stride_;
+  uint32_t least_code_;
   uint32_t zero_points_[kStripWidth];
-  Words column_sums_[kStripVectors];
+  Words column_terms_[kStripVectors]{};
 };
 
 }  // namespace
@@ -172,7 +233,12 @@ void pack_bytes(const ByteMatrix& b, ptrdiff_t depth, int columns, uint32_t* wor
 
 void multiply_integers(const IntegerProduct& product) {
   if (ByteDot::is_available()) return Work<ByteDot>(product).multiply();
-  // Enough rows must share the columns' terms.
+  // Enough rows must share the look at the codes, or the columns' terms.
+  if constexpr (kIsNarrow<NarrowDot>) {
+    const int least =
+        product.rows >= 6 && NarrowDot::is_available() ? least_of_narrow_codes(product) : -1;
+    if (least >= 0) return Work<NarrowDot>(product, least).multiply();
+  }
   if (product.rows >= 12) return Work<CrossDot>(product).multiply();
   Work<PairDot>(product).multiply();
 }

@@ -91,19 +91,22 @@ struct SmallCodeDot {
   static constexpr int kGroup = 4;
   using Activation = int8_t;
 
-  static ISONNX_INLINE Words add(Words sum, Words codes, Words x) {
+  static ISONNX_INLINE Words pairs_of(Words codes, Words x) {
 #if defined(ISONNX_ISA_AVX512)
-    const auto pairs = Words(_mm512_maddubs_epi16(__m512i(codes), __m512i(x)));
+    return Words(_mm512_maddubs_epi16(__m512i(codes), __m512i(x)));
 #elif defined(ISONNX_ISA_AVX2)
-    const auto pairs = Words(_mm256_maddubs_epi16(__m256i(codes), __m256i(x)));
+    return Words(_mm256_maddubs_epi16(__m256i(codes), __m256i(x)));
 #elif defined(ISONNX_ISA_NEON)
     const auto a = int8x16_t(codes);
     const auto b = int8x16_t(x);
-    const auto pairs =
-        Words(vpaddq_s16(vmull_s8(vget_low_s8(a), vget_low_s8(b)), vmull_high_s8(a, b)));
+    return Words(vpaddq_s16(vmull_s8(vget_low_s8(a), vget_low_s8(b)), vmull_high_s8(a, b)));
 #else
-    const auto pairs = Words(wasm_i16x8_relaxed_dot_i8x16_i7x16(v128_t(x), v128_t(codes)));
+    return Words(wasm_i16x8_relaxed_dot_i8x16_i7x16(v128_t(x), v128_t(codes)));
 #endif
+  }
+
+  static ISONNX_INLINE Words add(Words sum, Words codes, Words x) {
+    const Words pairs = pairs_of(codes, x);
 #ifndef __x86_64__
     return add_halves(sum, pairs);
 #else
@@ -166,6 +169,26 @@ struct ByteDot : PairDot {
 };
 #endif
 
+#if defined(ISONNX_ISA_AVX512) || defined(ISONNX_ISA_AVX2) || defined(ISONNX_ISA_WASM_RELAXED)
+// For codes from 0 to 128, whose pairs of products just fit 16 bits. A quantizer that is told to
+// reduce its range leaves such codes, once their least is taken off.
+struct NarrowDot : SmallCodeDot {
+  static bool is_available() {
+#ifdef __wasm__
+    // An engine may read the code 128 as -128.
+    const Words highest = hidden(splat_word(0x80808080));
+    return total(pairs_of(highest, highest))[0] == -4U * 128 * 128;
+#else
+    return true;
+#endif
+  }
+};
+#else
+struct NarrowDot : PairDot {
+  static constexpr bool is_available() { return false; }
+};
+#endif
+
 // PairDot with half the multiplications, since some processors have one multiplier for three
 // adders. By Winograd's identity, (x0 + c1)(x1 + c0) is x0 c0 + x1 c1, plus x0 x1 and c0 c1, which
 // the caller takes off once for each row and column. For codes of 8 bits.
@@ -175,6 +198,10 @@ template <class Dot>
 inline constexpr bool kCrosses = false;
 template <>
 inline constexpr bool kCrosses<CrossDot> = true;
+template <class Dot>
+inline constexpr bool kIsNarrow = false;
+template <>
+inline constexpr bool kIsNarrow<NarrowDot> = NarrowDot::kGroup == 4;
 
 }  // namespace dot
 }  // namespace ISONNX_ISA

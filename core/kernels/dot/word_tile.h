@@ -34,7 +34,7 @@ class WordTile {
   // Panels beyond the last column stand in for the first one.
   ISONNX_INLINE WordTile(const uint32_t* a, ptrdiff_t a_stride, const uint32_t* b, ptrdiff_t words,
                          int column, int columns)
-      : ahead_(words * kWordColumns * kPanels) {
+      : ahead_(words * kLineBytes * kPanels) {
     ISONNX_UNROLL
     for (int i = 0; i < kRows; ++i) a_[i] = a + i * a_stride;
     ISONNX_UNROLL
@@ -43,6 +43,17 @@ class WordTile {
       b_[panel] = b + place_in_panels(first < columns ? first : column, words);
     }
   }
+
+  // Between them, the `tiles` tiles of these columns then fetch the next panels just once.
+  ISONNX_INLINE void share_prefetching(int tile, int tiles, ptrdiff_t words) {
+    const int step = (kLineBytes + tiles - 1) / tiles;
+    ahead_ += words * lesser(step * tile, kLineBytes - step);
+    lag_ = kLineBytes - step;
+  }
+  ISONNX_INLINE void skip_prefetching() { ahead_ = 0; }
+
+  // For NarrowDot, which takes this off each code.
+  ISONNX_INLINE void set_least_code(uint32_t code) { least_codes_ = splat_word(code * 0x1010101); }
 
   // Sets the sums to those of the next words.
   ISONNX_INLINE void sum_words(ptrdiff_t count, Sums& sums) {
@@ -63,6 +74,7 @@ class WordTile {
   }
 
  private:
+  static constexpr int kLineBytes = kWordColumns * sizeof(uint32_t);
   static constexpr int kSteps = 32 / kBits / Dot::kGroup;
   static constexpr uint32_t kMask =
       ((1u << kBits) - 1) * (Dot::kGroup == 2 ? 0x10001u : 0x1010101u);
@@ -71,6 +83,7 @@ class WordTile {
   ISONNX_INLINE Words codes_of(int vector, int step, int index = 0) const {
     const Words word = load_words(b_[vector * kLanes / kWordColumns] + index * kWordColumns +
                                   vector * kLanes % kWordColumns);
+    if (kIsNarrow<Dot>) return word - least_codes_;
     if (kMask == ~0u) return word;
     return kBits == 8 && step == 1 ? high_bytes(word) : (word >> (step * kBits)) & mask_;
   }
@@ -83,7 +96,11 @@ class WordTile {
       ISONNX_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         if (i == 0) codes[v] = codes_of(v, step);
-        sums[i][v] = Dot::add(sums[i][v], codes[v], x);
+        if constexpr (kIsNarrow<Dot>) {
+          sums[i][v] = PairDot::add(sums[i][v], Dot::pairs_of(codes[v], x), ones_);
+        } else {
+          sums[i][v] = Dot::add(sums[i][v], codes[v], x);
+        }
       }
     }
   }
@@ -119,12 +136,14 @@ class WordTile {
   }
 
   // The same word of the next panels.
-  ISONNX_INLINE void prefetch([[maybe_unused]] int index) const {
+  ISONNX_INLINE void prefetch([[maybe_unused]] int index) {
 #ifndef __wasm__
     ISONNX_UNROLL
     for (int panel = 0; panel < kPanels; ++panel) {
-      __builtin_prefetch(b_[panel] + ahead_ + index * kWordColumns, 0, 2);
+      __builtin_prefetch(reinterpret_cast<const char*>(b_[panel] + index * kWordColumns) + ahead_,
+                         0, 2);
     }
+    ahead_ -= lag_;
 #endif
   }
 
@@ -139,7 +158,10 @@ class WordTile {
 
   const uint32_t* a_[kRows];
   const uint32_t* b_[kPanels];
-  ptrdiff_t ahead_;
+  ptrdiff_t ahead_;  // In bytes.
+  ptrdiff_t lag_ = 0;
+  Words least_codes_{};
+  Words ones_ = kIsNarrow<Dot> ? hidden(splat_word(0x10001)) : Words{};
   Words mask_ = hidden(splat_word(kMask));
 };
 
@@ -148,11 +170,17 @@ template <class Work, int kRows, int kVectors>
   work.template run<kRows, kVectors>(row, column);
 }
 
-template <int kRows, class Work>
+// Tiles of kTall rows come first, then those of kRows, and then single rows.
+template <int kRows, int kTall = kRows, class Work>
 ISONNX_INLINE void cover_strip(const Work& work, int rows, int column, int columns) {
-  const int tiled_rows = rows - rows % kRows;
+  int tall_rows = kTall == kRows ? 0 : rows - rows % kTall;
+  if (tall_rows > 0 && (rows - tall_rows) % kRows > 1) tall_rows -= kTall;
+  const int tiled_rows = rows - (rows - tall_rows) % kRows;
   for (int first = column; first < lesser(column + kStripWidth, columns); first += kPanelWidth) {
-    for (int row = 0; row < tiled_rows; row += kRows) {
+    for (int row = 0; row < tall_rows; row += kTall) {
+      opaque(run_tile<Work, kTall, kPanelVectors>)(work, row, first);
+    }
+    for (int row = tall_rows; row < tiled_rows; row += kRows) {
       opaque(run_tile<Work, kRows, kPanelVectors>)(work, row, first);
     }
   }

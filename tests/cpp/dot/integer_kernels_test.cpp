@@ -39,6 +39,20 @@ struct ByteSide {
   IntegerGemmProblem::Side side;
 };
 
+// Many extremes, whose pairs of products only just fit 16 bits. At times one code is out of range.
+void narrow_to_seven_bits(Draws& draws, ByteSide& a, ByteSide& b) {
+  for (uint8_t& byte : a.values) {
+    if (draws.one_in(2)) byte = static_cast<uint8_t>(draws.among({0, 127, 128, 255}));
+  }
+  const int64_t least = draws.among({0, 64, 126}) + (b.side.type == kInt8 ? 128 : 0);
+  for (uint8_t& byte : b.values) {
+    byte = static_cast<uint8_t>(least + (draws.one_in(2) ? 128 * (byte % 2) : byte / 2));
+  }
+  if (!b.values.empty() && draws.one_in(3)) {
+    b.values[draws.between(0, std::ssize(b.values) - 1)] = static_cast<uint8_t>(least + 129);
+  }
+}
+
 TEST(IntegerGemm, IsExact) {
   const Program add = sum_of_two();
   for (int seed = 0; seed < 250 && !HasFailure(); ++seed) {
@@ -46,11 +60,17 @@ TEST(IntegerGemm, IsExact) {
     Draws draws(seed);
     int64_t sizes[] = {draws.between(0, 20), draws.between(0, 70), draws.between(0, 40)};
     if (seed % 4 == 0) sizes[seed / 4 % 3] = draws.among({128, 257, 1031});
+    const bool is_narrow = seed % 3 == 1;
+    if (is_narrow && seed % 5 != 0) {
+      sizes[1] = draws.among({16, 48, 272});
+      sizes[2] += -sizes[2] & 3;
+    }
     const auto [rows, columns, depth] = sizes;
     const int64_t batches = draws.between(1, 2);
     const bool packs = draws.one_in(2);
-    const ByteSide a(draws, batches, rows, depth, true);
-    const ByteSide b(draws, packs ? 1 : batches, depth, columns, false);
+    ByteSide a(draws, batches, rows, depth, true);
+    ByteSide b(draws, packs ? 1 : batches, depth, columns, false);
+    if (is_narrow) narrow_to_seven_bits(draws, a, b);
     const std::vector<float> operand = draws.floats(batches * rows * columns + 1);
     std::vector<int32_t> sums;
     std::vector<float> finished;
