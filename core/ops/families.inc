@@ -82,3 +82,4 @@ ISONNX_FAMILY(tree_ensemble)
 
 // Made by the optimizer
 ISONNX_FAMILY(row_group)
+ISONNX_FAMILY(softmax_product)

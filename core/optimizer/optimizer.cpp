@@ -28,6 +28,7 @@ enum Pass : uint8_t {
   kOperandTransposes,
   kElementwiseFusion,
   kEpilogueFusion,
+  kAttentionFusion,
   kRowFusion,
   kWeightPacking,
   kPassCount,
@@ -48,6 +49,7 @@ constexpr std::array<std::string_view, kPassCount> kNames = {
     "operand_transposes",
     "elementwise_fusion",
     "epilogue_fusion",
+    "attention_fusion",
     "row_fusion",
     "weight_packing",
 };
@@ -149,7 +151,10 @@ void specialize(Model& model, const SessionOptions& options, const OptimizerTarg
   pipeline.run(kElementwiseFusion, [&] { return fuse_elementwise(model, analysis); });
   pipeline.run(kEpilogueFusion, [&] { return fuse_epilogues(model, analysis); });
   // A device has no cache to gain from, and a group would bring its rows back to the CPU.
-  if (!target.on_device) pipeline.run(kRowFusion, [&] { return fuse_row_groups(model, analysis); });
+  if (!target.on_device) {
+    pipeline.run(kAttentionFusion, [&] { return fuse_attention(model, analysis); });
+    pipeline.run(kRowFusion, [&] { return fuse_row_groups(model, analysis); });
+  }
   pipeline.run(kWeightPacking, [&] { return pack_weights(model, target); });
   pipeline.add_to(report, kPassCount);
 }

@@ -201,13 +201,16 @@ void Executor::profile_step(const Step& step, Kernels& kernels) {
   const size_t first_inner_row = rows.size();
   CountingKernels counting(kernels);
   row.start_seconds = seconds_since(began_);
-  // The optimizer's own operators hold no products, and may need the CPU's kernels as they are.
+  auto* cpu = dynamic_cast<CpuKernels*>(&kernels);
+  if (cpu != nullptr) cpu->fused_operations = 0;
+  // The optimizer's own operators may need the CPU's kernels as they are.
   run_step(step, step.node->domain == kInternalDomain ? kernels : counting);
   if (step.on_device) workspace_.finish();
   row.seconds = seconds_since(began_) - row.start_seconds;
   for (size_t i = first_inner_row; i < rows.size(); ++i) row.seconds -= rows[i].seconds;
 
   row.operations = counting.operations();
+  if (cpu != nullptr) row.operations += std::exchange(cpu->fused_operations, 0);
   for (const Write& write : step.outputs) row.bytes += tensor_at(write.slot).byte_size();
   row.output_shape = tensor_at(step.outputs[0].slot).shape();
   rows.push_back(std::move(row));

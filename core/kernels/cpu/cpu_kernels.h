@@ -6,6 +6,8 @@
 
 namespace isonnx {
 
+struct SoftmaxProductProblem;
+
 // Splits problems into tiles and threads, and runs one instruction set's loops on them.
 // Each method has a source file of its own.
 class CpuKernels final : public Kernels {
@@ -29,6 +31,10 @@ class CpuKernels final : public Kernels {
   void integer_gemm(const IntegerGemmProblem& problem) override;
   void block_gemm(const BlockGemmProblem& problem) override;
   void conv(const ConvProblem& problem) override;
+
+  // For the optimizer's own operators, which run only on the CPU.
+  void softmax_product(const SoftmaxProductProblem& problem);
+  double fused_operations = 0;  // What their products have added up to, for profiles.
 
  private:
   const LaneKernels& lanes_;

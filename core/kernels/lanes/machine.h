@@ -20,6 +20,16 @@ ISONNX_INLINE bool apply_in_memory(T* a, const T* b, size_t count) {
                     [](auto x) ISONNX_INLINE_LAMBDA { return combine<kOpcode>(x, x); });
     return true;
   }
+#ifndef __wasm__  // It has no instructions for these conversions.
+  if constexpr (kIsVectorized<T> && kOpcode == kRoundToFloat16) {
+    for (size_t i = 0; i < kBlock<T>; i += kWidth<T>) {
+      uint16_t halves[kWidth<T>];
+      simd::store_float16(halves, load(a + i));
+      store(a + i, simd::load_float16(halves));
+    }
+    return true;
+  }
+#endif
   bool is_defined = true;
   ISONNX_KEEP_ROLLED
   for (size_t i = 0; i < count; i += kWidth<T>) {

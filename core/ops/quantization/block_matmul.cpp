@@ -183,13 +183,17 @@ Tensor dequantize_bnb4(Context& context, const BlockSizes& sizes, const float* v
   const uint8_t* codes = context.input(1).data<uint8_t>();
   const float* scales = context.input(2).data<float>();
   float* target = weights.data<float>();
+  using Pair [[gnu::vector_size(2 * sizeof(float))]] = float;
+  Pair pairs[256];
+  for (int byte = 0; byte < 256; ++byte) pairs[byte] = Pair{values[byte / 16], values[byte % 16]};
   const auto dequantize = [&](int64_t begin, int64_t end, int) {
     for (int64_t block = begin; block < end; ++block) {
       const float scale = scales[block];
-      const auto last = static_cast<size_t>(std::min((block + 1) * sizes.block, count));
-      for (auto i = static_cast<size_t>(block * sizes.block); i < last; i += 2) {
-        target[i] = values[codes[i / 2] >> 4] * scale;
-        target[i + 1] = values[codes[i / 2] & 15] * scale;
+      const uint8_t* last = codes + divide_up(std::min((block + 1) * sizes.block, count), 2);
+      float* place = target + block * sizes.block;
+      for (const uint8_t* code = codes + block * sizes.block / 2; code < last; ++code, place += 2) {
+        const Pair pair = pairs[*code] * scale;
+        __builtin_memcpy(place, &pair, sizeof(pair));
       }
     }
   };

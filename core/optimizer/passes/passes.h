@@ -36,6 +36,7 @@ Rule channels_last();
 bool absorb_operand_transposes(const Node& node, Rewriter& rewriter);
 int64_t fuse_elementwise(Model& model, Analysis& analysis);
 int64_t fuse_epilogues(Model& model, Analysis& analysis);
+int64_t fuse_attention(Model& model, Analysis& analysis);
 int64_t fuse_row_groups(Model& model, Analysis& analysis);
 int64_t pack_weights(Model& model, const OptimizerTarget& target);
 

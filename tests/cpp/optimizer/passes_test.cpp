@@ -47,6 +47,17 @@ TEST(Passes, AreReportedAndCanBeDisabled) {
                          [&] { steps_of("float[2] x", body, {.disabled_passes = {"magic"}}); }));
 }
 
+TEST(AttentionFusion, JoinsWhatNothingElseReads) {
+  const std::string inputs = "float[2, 9, 4] q, float[2, 9, 4] k, float[2, 1, 9] mask";
+  const std::string scores =
+      "t = Transpose <perm = [0, 2, 1]> (k)  s = MatMul (q, t)  m = Add (s, mask) ";
+  EXPECT_EQ(steps_of(inputs, scores + "p = Softmax (m)  y = MatMul (p, k)"), "SoftmaxProduct");
+  EXPECT_EQ(steps_of(inputs, scores + "p = Softmax <axis = 1> (m)  y = MatMul (p, k)"),
+            "MatMul Softmax MatMul");
+  EXPECT_EQ(steps_of(inputs, scores + "p = Softmax (m)  y = MatMul (p, p)"),
+            "MatMul Softmax MatMul");
+}
+
 TEST(ConstantFolding, LeavesWhatIsLargeRandomOrFails) {
   EXPECT_EQ(steps_of("", ones("w", {100, 100}) + "y = Exp (w)"), "");
   EXPECT_EQ(steps_of("", ones("y", {1000, 1000})), "ConstantOfShape");

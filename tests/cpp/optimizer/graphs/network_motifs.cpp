@@ -201,7 +201,40 @@ Symbol integer_convolution(Generator& g) {
                 window.output);
 }
 
+Symbol attention(Generator& g) {
+  const ElementType type = g.percent(80) ? kFloat32 : kFloat16;
+  const Shape batch = Shape{g.between(1, 2), g.between(1, 3)}.slice(g.below(3), 2);
+  const auto matrices = [&](int64_t rows, int64_t columns, bool may_share) {
+    Shape shape = batch;
+    if (may_share && !shape.empty() && g.percent(20)) shape.back() = 1;
+    shape.append(Shape{rows, columns});
+    return shape;
+  };
+  // Constant keys and values are not fused.
+  const auto factor = [&](const Shape& shape) {
+    return g.percent(60) ? g.input(type, shape) : operand(g, type, shape);
+  };
+  const int64_t rows = g.one_of({1, 5, 8, 13, 31, 62});
+  const int64_t length = g.one_of({0, 1, 7, 16, 35, 210});
+  const int64_t depth = g.between(1, 18);
+  const int64_t columns = g.one_of({1, 4, 19, 70});
+  const Symbol queries = factor(matrices(rows, depth, false));
+  const Symbol keys = factor(matrices(depth, length, true));
+  Symbol scores = g.node("MatMul", {queries, keys}, type, matrices(rows, length, false));
+  if (g.percent(50)) scores = g.map("Div", {scores, g.number(type, 3)});
+  if (g.percent(25)) scores = g.map("Mul", {scores, g.input(type, matrices(1, 1, false))});
+  if (g.percent(60)) scores = g.map("Add", {scores, g.partner(scores)});
+  Symbol weights = g.map(
+      text_of("Softmax <axis = ", g.spelled(scores.rank() - 1, scores.rank()), ">"), {scores});
+  if (g.percent(25)) weights = activation(g, weights);
+  Shape result = weights.shape;
+  const Symbol values = factor(matrices(result.back(), columns, true));
+  result.back() = columns;
+  return with_epilogue(g, g.node("MatMul", {weights, values}, type, result));
+}
+
 constexpr Motif kMotifs[] = {{1, integer_convolution},
+                             {2, attention},
                              {10, convolution},
                              {3, pooling},
                              {2, global_pooling},
