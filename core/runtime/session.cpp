@@ -20,8 +20,6 @@
 namespace isonnx {
 namespace {
 
-constexpr int kMaxThreads = 256;
-
 int thread_count(const SessionOptions& options) {
   if (options.threads < 0 || options.threads > kMaxThreads) {
     fail(ErrorCode::kInvalidArgument, "the number of threads must be in [0,", kMaxThreads,

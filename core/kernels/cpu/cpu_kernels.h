@@ -6,6 +6,8 @@
 
 namespace isonnx {
 
+inline constexpr int kMaxThreads = 256;
+
 struct SoftmaxProductProblem;
 
 // Splits problems into tiles and threads, and runs one instruction set's loops on them.

@@ -8,6 +8,8 @@ namespace isonnx {
 namespace {
 
 constexpr int64_t kColumnStep = 64;
+constexpr int64_t kPartsPerThread = 8;
+constexpr double kWeightCost = 0.06;  // Nanoseconds, for fetching one from memory.
 constexpr int64_t kPreparedBytes = 192 * 1024;
 
 struct Part {
@@ -35,26 +37,35 @@ void for_parts(const DotKernels& dot, Threads& threads, const Sizes& all,
   const int64_t row_blocks =
       divide_up(all.rows, std::clamp<int64_t>(kPreparedBytes / (2 * all.depth + 1), 24, 96));
   const int64_t rows = round_up(divide_up(all.rows, row_blocks), 12);
-  const int64_t columns = std::min(round_up(all.columns, kColumnStep), 2 * kColumnStep);
   const int64_t row_parts = divide_up(all.rows, rows);
+  int64_t columns = std::min(round_up(all.columns, kColumnStep), 2 * kColumnStep);
+  const int64_t wide_parts = all.batches * row_parts * divide_up(all.columns, columns);
+  if (threads.count() > 1 && wide_parts < kPartsPerThread * threads.count()) columns = kColumnStep;
   const int64_t column_parts = divide_up(all.columns, columns);
   const int64_t spare_size = all.spare_for_column * columns;
   const size_t bytes =
       checked_byte_size(ElementType::kUint32, {spare_size + (rows + 1) * row_size});
-  const double cost = multiply_add_cost(dot) / 2 * static_cast<double>(columns * (all.depth + 16)) *
-                      static_cast<double>(std::min(rows, all.rows) + 2);
+  const double cost = static_cast<double>(columns * (all.depth + 16)) *
+                      (kWeightCost + multiply_add_cost(dot) / 2 *
+                                         static_cast<double>(std::min(rows, all.rows) + 2));
 
+  // The rows that each worker has in its scratch memory.
+  int64_t prepared[kMaxThreads];
+  std::fill_n(prepared, threads.count(), -1);
   const auto run_parts = [&](int64_t begin, int64_t end, int worker) {
     auto* memory = static_cast<uint32_t*>(threads.scratch(worker, bytes));
     for (int64_t index = begin; index < end; ++index) {
       const int64_t row = index / column_parts % row_parts * rows;
       const int64_t column = index % column_parts * columns;
+      const int64_t row_part = index / column_parts;
+      const bool are_ready = prepared[worker] == row_part;
+      if (!are_ready) prepared[worker] = row_part;
       run({.batch = index / column_parts / row_parts,
            .row = row,
            .column = column,
            .rows = static_cast<int>(std::min(rows, all.rows - row)),
            .columns = static_cast<int>(std::min(columns, all.columns - column)),
-           .prepared = {memory + spare_size, index > begin && column > 0},
+           .prepared = {memory + spare_size, are_ready},
            .spare = memory});
     }
   };
