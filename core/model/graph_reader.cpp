@@ -68,14 +68,14 @@ std::map<std::string_view, Tensor> GraphReader::read_initializers(const onnx::Gr
                                                                   const Scope& scope) {
   std::map<std::string_view, Tensor> tensors;
   const auto add = [&](const onnx::TensorProto& named, const auto& read) {
-    const std::string& name = named.name();
     try {
       Tensor tensor = read();
       if (!tensors.emplace(named.name(), std::move(tensor)).second) {
         fail(kInvalidModel, "it is defined twice");
       }
     } catch (...) {
-      rethrow_at(text_of("initializer '", name, "'"));
+      // Reading moves the name, so no reference to it may be taken before.
+      rethrow_at(text_of("initializer '", named.name(), "'"));
     }
   };
   for (const onnx::TensorProto& dense : proto.initializer()) {

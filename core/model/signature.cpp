@@ -190,7 +190,9 @@ onnx::FunctionProto function_body(const onnx::OpSchema& schema, int opset,
   onnx::FunctionProto body;
   try {
     if (schema.BuildContextDependentFunction(NodeView(attributes, node), body, opset)) return body;
-  } catch (const std::runtime_error& error) {
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
     fail(kInvalidModel, error.what());
   }
   fail(kUnsupported, "ONNX defines no result for these attributes and types");

@@ -105,7 +105,7 @@ WindowAxes WindowAttributes::slide(const Shape& extent, const Shape& kernel) con
   for (WindowAxis& axis : axes) {
     const int64_t reach = reach_of(axis);
     const int64_t padded = checked_add(axis.input, checked_add(axis.pad_begin, axis.pad_end));
-    checked_add(checked_add(padded, reach), axis.stride);
+    checked_add(checked_add(padded, reach), checked_multiply(axis.stride, 2));
     if (pads_to_same()) {
       axis.output = divide_up(axis.input, axis.stride);
       split_padding(std::max<int64_t>((axis.output - 1) * axis.stride + reach - axis.input, 0),
