@@ -1,4 +1,4 @@
-import { type ElementFacts, factsOfName } from './element-types.js';
+import { factsOfName } from './element-types.js';
 import type { Engine } from './engine.js';
 import { IsonnxError } from './errors.js';
 import { callOnce } from './loader.js';
@@ -47,11 +47,14 @@ export function randomInputs(
         `input '${name}' is a ${input.kind}, so it must be given`,
       );
     }
+    const facts = factsOfName(input.type);
+    if (!facts)
+      throw new IsonnxError('INVALID_MODEL', `input '${name}' has no type that isonnx knows`);
     const shape =
       shapes.get(name) ??
       input.shape.map((size) => (typeof size === 'number' ? size : (sizes.get(size) ?? 1)));
     const writer = new Writer('randomInput').text(name);
-    writer.number((factsOfName(input.type) as ElementFacts).number);
+    writer.number(facts.number);
     writer.list(shape, (size) => writer.number(whole(`a size of '${name}'`, size)));
     return readTensor(callOnce(engine, writer.halves(seedOf(options)).finish()));
   }

@@ -51,7 +51,10 @@ Tensor with_valid_elements(const Tensor& tensor) {
 Tensor checked_tensor(const Tensor& tensor, ElementType type, bool may_be_on_device) {
   if (tensor.type() != type) fail(kInvalidInput, "expected ", type, ", but got ", tensor.type());
   if (tensor.location() == Location::kCache) return tensor.clone();
-  if (tensor.size() > 0 && tensor.data() == nullptr) fail(kInvalidInput, "the tensor has no data");
+  if (tensor.data() == nullptr) {
+    if (tensor.size() > 0) fail(kInvalidInput, "the tensor has no data");
+    return {type, tensor.shape()};  // Kernels add offsets to its address.
+  }
   if (tensor.location() == Location::kDevice &&
       (!may_be_on_device || type == ElementType::kString)) {
     fail(kInvalidInput, "the tensor is on a device, but must be on the host");

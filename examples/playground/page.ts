@@ -127,7 +127,11 @@ async function saveReceipt(signal: AbortSignal): Promise<void> {
   });
   const blob = new Blob([`${JSON.stringify(receipt, null, 2)}\n`], { type: 'application/json' });
   element('a', { href: URL.createObjectURL(blob), download: 'receipt.json' }).click();
-  say('status', 'Saved receipt.json.');
+  const needsFiles = Object.values(receipt.inputs).some(({ random }) => !random);
+  say(
+    'status',
+    `Saved receipt.json.${needsFiles ? ' Checking it needs the same input files.' : ''}`,
+  );
 }
 
 function checkReceipt(file: File | undefined): void {

@@ -4,7 +4,7 @@ add_library(fuzz_support STATIC EXCLUDE_FROM_ALL exercise.cpp mutate.cpp)
 target_link_libraries(fuzz_support PUBLIC isonnx isonnx_headers third_party::onnx)
 
 foreach(name load run message text receipt)
-  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp sanitizer_options.cpp)
   target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endforeach()

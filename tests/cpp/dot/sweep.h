@@ -33,6 +33,7 @@ class Draws {
     constexpr float kSpecial[] = {0.0f, -0.0f, kInfinity, -kInfinity, NAN, 0x1p-149f, 0x1.8p127f};
     const int64_t kind = between(0, 7);
     std::vector<float> values(count);
+    values.reserve(1);  // As in a run, even an empty matrix has an address.
     for (float& value : values) {
       value = static_cast<float>(static_cast<int32_t>(bits())) * 0x1p-31f;
       if (kind == 0) value = std::ldexp(std::round(value * 64), static_cast<int>(between(-12, 12)));
@@ -45,6 +46,7 @@ class Draws {
   std::vector<uint8_t> bytes(int64_t count) {
     const bool are_extreme = one_in(3);
     std::vector<uint8_t> values(count);
+    values.reserve(1);
     for (uint8_t& value : values) value = are_extreme ? among({0, 127, 128, 255}) : bits();
     return values;
   }

@@ -57,3 +57,8 @@ TEST(Host, CannotChangeAGoldenFingerprint) {
 
 }  // namespace
 }  // namespace isonnx::testing
+
+// glibc's newlocale leaks its copy of LOCPATH.
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+  return "leak:argz_add_sep";
+}

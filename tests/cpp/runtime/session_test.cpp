@@ -57,6 +57,12 @@ TEST(Session, ReadsAnyNonzeroByteAsTrue) {
   EXPECT_TRUE(same_bits(y, tensor({3}, {0, 1, 1})));
 }
 
+TEST(Session, TakesAnEmptyTensorWithoutAnAddress) {
+  const Tensor y = y_of("g (float[2, 0] x) => (float[2, 2] y) { y = Gemm <transB = 1> (x, x) }",
+                        Tensor::borrow(ElementType::kFloat32, {2, 0}, nullptr));
+  EXPECT_TRUE(same_bits(y, tensor<float>({2, 2}, {0, 0, 0, 0})));
+}
+
 TEST(Session, ReturnsOneNan) {
   const Tensor x = tensor({2}, {std::bit_cast<float>(0xffa01234U), 0.0f});
   for (const char* node : {"y = Identity(x)", "y = Div(x, x)", "a = Div(x, x) y = Neg(a)"}) {
