@@ -43,7 +43,12 @@ export const configurations = {
   arm64: { platform: 'arm64', options: [] },
   // For the slow checks in tools/safety.mjs.
   address: withFlags('clang', `-O1 -fsanitize=address,undefined,fuzzer-no-link ${sanitizerFlags}`),
-  thread: withFlags('clang', `-O1 -fsanitize=thread -gline-tables-only`),
+  // A test counts allocations with an operator new of its own.
+  thread: withFlags(
+    'clang',
+    '-O1 -fsanitize=thread -gline-tables-only',
+    '-DCMAKE_EXE_LINKER_FLAGS=-fno-sanitize-link-c++-runtime',
+  ),
   'gcc-O0': withFlags('gcc', '-O0'),
   'gcc-O3': withFlags('gcc', '-O3 -march=native', '-DISONNX_LTO=ON'),
   'clang-O0': withFlags('clang', '-O0'),

@@ -165,6 +165,7 @@ TEST(BlockGemm, MatchesPlainChains) {
     std::vector<uint8_t> zero_points = draws.bytes(count);
     for (uint8_t& zero : zero_points) zero &= (1 << problem.bits) - 1;
     std::vector<uint32_t> codes(count * problem.block * problem.bits / 32);
+    codes.reserve(1);
     for (uint32_t& word : codes) word = draws.one_in(4) ? ~0u : draws.bits();
     problem.a = a.data();
     problem.codes = codes.data();
