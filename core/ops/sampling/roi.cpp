@@ -12,6 +12,8 @@ namespace isonnx {
 namespace {
 
 constexpr double kMaxSamplesAlongAxis = 1 << 24;
+// A bin's work is the square of it, whatever the size of the image.
+constexpr int64_t kMaxSamplingRatio = 256;
 
 // The corners of a region are listed as x1, y1, x2, y2.
 enum Direction : uint8_t { kAcross, kDown };
@@ -182,6 +184,10 @@ Operator make_roi_align(const Node& node) {
       choice_index(node, "mode", {"avg", "max"}) == 1};
   if (rules.sampling_ratio < 0) {
     fail(ErrorCode::kInvalidModel, "sampling_ratio is ", rules.sampling_ratio);
+  }
+  if (rules.sampling_ratio > kMaxSamplingRatio) {
+    fail(ErrorCode::kUnsupported, "sampling_ratio is ", rules.sampling_ratio, "; the limit is ",
+         kMaxSamplingRatio);
   }
   return node.input_type(0) == ElementType::kFloat64 ? align_operator<double>(rules)
                                                      : align_operator<float>(rules);

@@ -24,6 +24,13 @@ TEST(HostileModels, RoundUpByAHugeStride) {
                       kInvalidArgument, "overflows"));
 }
 
+TEST(HostileModels, SampleARegionWithoutEnd) {
+  EXPECT_TRUE(refuses(R"(g () => (y) <float[1, 1, 1, 1] x = {1},
+      float[1, 4] r = {0, 0, 1, 1}, int64[1] i = {0}> {
+    y = RoiAlign <sampling_ratio = 1000000> (x, r, i) })",
+                      kUnsupported, "the limit is 256"));
+}
+
 TEST(HostileModels, LeaveOutAnInputOfAFunction) {
   EXPECT_TRUE(refuses(R"(g () => (y) <float x = {1}> {
     s = SequenceConstruct(x)
