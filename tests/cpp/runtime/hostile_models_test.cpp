@@ -1,4 +1,5 @@
 // The smallest form of each model with which a fuzzer found a fault.
+#include "model/parse.h"
 #include "runtime/models.h"
 
 namespace isonnx::testing {
@@ -19,9 +20,14 @@ TEST(HostileModels, RepeatAnInitializer) {
 }
 
 TEST(HostileModels, RoundUpByAHugeStride) {
-  EXPECT_TRUE(refuses(R"(g () => (float[] y) <float[1, 1, 3] x = {1, 2, 3}> {
-    y = MaxPool <kernel_shape = [1], strides = [4611686018427387904], ceil_mode = 1> (x) })",
-                      kInvalidArgument, "overflows"));
+  onnx::ModelProto model =
+      parse_model(model_from_text(model_text(R"(g () => (y) <float[1, 1, 1] x = {1}> {
+    y = MaxPool <strides = [1], kernel_shape = [1], ceil_mode = 1> (x) })")));
+  // On WebAssembly, the text syntax has no 64-bit attributes.
+  model.mutable_graph()->mutable_node(0)->mutable_attribute(0)->set_ints(0, int64_t{1} << 62);
+  const std::string bytes = model.SerializeAsString();
+  EXPECT_TRUE(fails_with(kInvalidArgument, "overflows",
+                         [&] { Session::from_bytes(std::as_bytes(std::span(bytes))).run({}); }));
 }
 
 TEST(HostileModels, SampleARegionWithoutEnd) {
