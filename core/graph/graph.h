@@ -43,6 +43,8 @@ struct Node {
   std::vector<Variable*> inputs;   // Null where an optional one is left out.
   std::vector<Variable*> outputs;  // Likewise.
   std::map<std::string, Attribute, std::less<>> attributes;  // With the schema's defaults.
+  // What an unseeded random node's numbers depend on, if not on the name of its first output.
+  std::string stream_name;
 
   bool is(std::string_view onnx_op_type) const { return op_type == onnx_op_type && domain.empty(); }
 
@@ -76,6 +78,8 @@ struct Node {
   bool flag(std::string_view key) const { return attribute_or<int64_t>(key, 0) != 0; }
 
   std::vector<Graph*> subgraphs() const;
+  // `stream_name`, or else the name of the first output.
+  const std::string& stream() const { return stream_name.empty() ? outputs[0]->name : stream_name; }
   // The name, or else that of the first output.
   const std::string& label() const;
   // "MatMul node 'layer.0/query'"
@@ -91,8 +95,9 @@ struct Graph {
   std::vector<Variable*> inputs;
   std::vector<Variable*> outputs;
   std::vector<Node> nodes;
-  // Of a Loop's or Scan's body, as declared, with 0 for an unknown size. They are read only when
-  // the body never runs, to shape the empty results.
+  // Of a Loop's or Scan's body, as declared, with 0 for an unknown size. The inputs' shape a Loop's
+  // iteration number and first condition; the outputs' shape the results if the body never runs.
+  std::vector<std::optional<Shape>> declared_input_shapes;
   std::vector<std::optional<Shape>> declared_output_shapes;
 };
 

@@ -178,8 +178,9 @@ class Exporter {
     std::unordered_set<const Variable*> local;
     for (size_t i = 0; i < graph.inputs.size(); ++i) {
       ValueInfo info{names_.of(graph.inputs[i]), graph.inputs[i]->type, std::nullopt};
-      // ONNX Runtime has to know that a loop's counter and condition are scalars.
-      if (owner.is("Loop") && i < 2) info.shape.emplace();
+      if (owner.is("Loop") && i < 2) info.shape = dimensions_of(graph.declared_input_shapes[i]);
+      // ONNX Runtime has to be told the rank of a loop's iteration number.
+      if (owner.is("Loop") && i == 0 && !info.shape) info.shape.emplace();
       write_info(info, *proto.add_input());
       if (!info.type.is_tensor()) local.insert(graph.inputs[i]);
     }

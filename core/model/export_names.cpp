@@ -44,8 +44,8 @@ void ExportNames::keep_random_names(const Graph& graph) {
     if (!operator_of(node).has(kRandom)) continue;
     for (const Variable* output : node.outputs) {
       if (output == nullptr) continue;
-      names_[output->id] = output->name;
-      unique_.reserve(output->name);
+      names_[output->id] = output == node.outputs[0] ? node.stream() : output->name;
+      unique_.reserve(names_[output->id]);
     }
   }
 }

@@ -238,6 +238,7 @@ std::shared_ptr<Graph> GraphReader::read_subgraph(const BoundAttribute& attribut
     ValueType type = index < types.size() ? types[index] : ValueType();
     type.optional |= input.type().has_optional_type();
     graph->inputs.push_back(model_.add_variable(scope.full_name(input.name()), type));
+    graph->declared_input_shapes.push_back(empty_shape_of(input.type()));
     scope.define(input.name(), graph->inputs.back());
   }
   if (graph->inputs.size() != types.size()) {

@@ -7,6 +7,7 @@
 #include "model/external_data.h"
 #include "model/graph_reader.h"
 #include "model/parse.h"
+#include "model/random_streams.h"
 #include "model/value_types.h"
 
 namespace isonnx {
@@ -92,6 +93,7 @@ Model read_model(onnx::ModelProto proto, const SessionOptions& options,
   for (int i = 0; i < proto.graph().output_size(); ++i) {
     model.outputs.push_back(read_output(proto.graph().output(i), *model.graph.outputs[i], options));
   }
+  separate_random_streams(model.graph);
   return model;
 }
 

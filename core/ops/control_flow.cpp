@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -99,20 +100,26 @@ Tensor scalar(Context& context, T value) {
   return tensor;
 }
 
+// A body takes its iteration number and its first condition as a scalar or as a vector.
+Tensor as_declared(const Tensor& single, const Graph& body, size_t input) {
+  const std::optional<Shape>& declared = body.declared_input_shapes[input];
+  if (!declared || single.size() != 1) return single;
+  return single.reshaped(declared->empty() ? Shape() : Shape{1});
+}
+
 Operator make_loop(const Node& node) {
   return [body = subgraph_of(node, "body")](Context& context) {
     const size_t carried = body->inputs.size() - 2;
     const int64_t trips =
         context.has_input(0) ? scalar_integer(context.host_input(0), "the trip count") : INT64_MAX;
-    // With only a trip count, the specification has the body's condition ignored.
-    const bool is_counted = context.has_input(0) && !context.has_input(1);
 
     Iteration loop(context, *body, 1, 1 + carried);
-    loop.state(0) = context.has_input(1) ? context.take_input(1) : scalar(context, true);
+    loop.state(0) = as_declared(
+        context.has_input(1) ? context.take_input(1).tensor() : scalar(context, true), *body, 1);
     for (size_t i = 1; i <= carried; ++i) loop.state(i) = context.take_input(1 + i);
     for (int64_t trip = 0; trip < trips; ++trip) {
-      if (!is_counted && scalar_integer(loop.state(0).tensor(), "the condition") == 0) break;
-      loop.input(0) = scalar(context, trip);
+      if (scalar_integer(loop.state(0).tensor(), "the condition") == 0) break;
+      loop.input(0) = as_declared(scalar(context, trip), *body, 0);
       loop.step();
     }
     for (size_t i = 0; i < carried; ++i) context.set_output(i, std::move(loop.state(1 + i)));

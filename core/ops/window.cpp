@@ -100,7 +100,8 @@ void WindowAttributes::split_padding(int64_t total, WindowAxis& axis) const {
   axis.pad_end = total - axis.pad_begin;
 }
 
-WindowAxes WindowAttributes::slide(const Shape& extent, const Shape& kernel) const {
+WindowAxes WindowAttributes::slide(const Shape& extent, const Shape& kernel,
+                                   Oversized oversized) const {
   WindowAxes axes = axes_without_output(extent, kernel);
   for (WindowAxis& axis : axes) {
     const int64_t reach = reach_of(axis);
@@ -112,7 +113,8 @@ WindowAxes WindowAttributes::slide(const Shape& extent, const Shape& kernel) con
                     axis);
       continue;
     }
-    const bool rounds_up = ceil_mode_ && auto_pad_ == AutoPad::kNotSet;
+    const bool overhangs = oversized == Oversized::kKept && padded < reach && axis.input > 0;
+    const bool rounds_up = overhangs || (ceil_mode_ && auto_pad_ == AutoPad::kNotSet);
     const int64_t room = padded - reach + axis.stride + (rounds_up ? axis.stride - 1 : 0);
     if (room < 0 && axis.input > 0) {
       fail(ErrorCode::kShapeMismatch, "a window of ", reach, " does not fit a padded length of ",

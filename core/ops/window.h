@@ -31,9 +31,13 @@ class WindowAttributes {
   // Empty if the node has none.
   const Shape& kernel_shape() const { return kernel_shape_; }
 
+  // What becomes of a window that is longer than the padded input, by less than a stride.
+  enum class Oversized : uint8_t { kDropped, kKept };
+
   // Slides `kernel` over an input of this spatial extent. Every position that a tap can take fits
-  // an int64_t. In ceil mode the last window may reach beyond pad_end.
-  WindowAxes slide(const Shape& extent, const Shape& kernel) const;
+  // an int64_t. An oversized window, and in ceil mode the last one, may reach beyond pad_end.
+  WindowAxes slide(const Shape& extent, const Shape& kernel,
+                   Oversized oversized = Oversized::kDropped) const;
   // The same for a transposed convolution.
   WindowAxes spread(const Shape& extent, const Shape& kernel) const;
 

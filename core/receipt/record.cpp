@@ -108,10 +108,10 @@ void check_versions(const Field& root) {
     fail(ErrorCode::kInvalidArgument, "this JSON is no receipt: its 'format' is not '", kFormat,
          "'");
   }
-  const auto check = [](const char* what, uint64_t version, uint64_t known) {
-    if (version == known) return;
+  const auto check = [](const char* what, uint64_t version, uint64_t latest) {
+    if (version >= 1 && version <= latest) return;
     fail(ErrorCode::kUnsupported, "the receipt has ", what, " version ", version,
-         ", but this release of isonnx knows version ", known);
+         ", but the latest that this release of isonnx knows is ", latest);
   };
   check("format", root["version"].number(), kFormatVersion);
   check("numerics", root["numerics"]["version"].number(), kNumericsVersion);
@@ -132,7 +132,7 @@ std::string write_record(const Record& record) {
   Json json;
   json["format"] = kFormat;
   json["version"] = kFormatVersion;
-  json["numerics"]["version"] = kNumericsVersion;
+  json["numerics"]["version"] = record.numerics_version;
   json["numerics"]["profile"] = record.numerics == Numerics::kFused ? "fused" : "unfused";
   json["seed"] = text_of(record.seed);
   json["model"]["sha256"] = record.model;
@@ -162,6 +162,7 @@ Record read_record(const std::string& json) {
   const Field root(parsed, "");
   check_versions(root);
   Record record;
+  record.numerics_version = static_cast<int>(root["numerics"]["version"].number());
   const Field profile = root["numerics"]["profile"];
   profile.expect(profile.text() == "fused" || profile.text() == "unfused", "fused or unfused");
   record.numerics = profile.text() == "fused" ? Numerics::kFused : Numerics::kUnfused;

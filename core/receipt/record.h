@@ -30,6 +30,7 @@ struct Record {
   };
   using Entries = std::map<std::string, Entry>;
 
+  int numerics_version = kNumericsVersion;
   Numerics numerics = Numerics::kFused;
   uint64_t seed = 0;
   std::string model;

@@ -1,6 +1,11 @@
+#include <algorithm>
+#include <map>
+#include <ranges>
 #include <utility>
 
 #include "base/fail.h"
+#include "model/import.h"
+#include "receipt/corrections.h"
 #include "receipt/recorder.h"
 
 namespace isonnx {
@@ -20,6 +25,10 @@ std::string describe(const Record::Entry& entry) {
 
 std::string describe(const Record::DataFile& file) {
   return text_of(file.bytes, " bytes with SHA-256 ", file.sha256);
+}
+
+std::string origin_of(const Record::NodeOutput& value) {
+  return text_of(" of ", value.op_type, " node '", value.node, "'");
 }
 
 class Comparison {
@@ -51,14 +60,20 @@ class Comparison {
   // Only the first, as all that follow from it differ too.
   void compare_values(const std::vector<Record::NodeOutput>& found,
                       const std::vector<Record::NodeOutput>& expected) {
-    std::map<std::string, std::string> hashes;
-    for (const Record::NodeOutput& value : found) hashes[value.name] = "SHA-256 " + value.sha256;
-    for (const Record::NodeOutput& value : expected) {
-      const std::string& hash = hashes.emplace(value.name, "missing").first->second;
-      compare("value", value.name, hash, "SHA-256 " + value.sha256,
-              text_of(" of ", value.op_type, " node '", value.node, "'"));
+    std::multimap<std::string, const Record::NodeOutput*> unmatched;
+    for (const Record::NodeOutput& value : expected) unmatched.emplace(value.name, &value);
+    for (const Record::NodeOutput& value : found) {
+      const auto [other, end] = unmatched.equal_range(value.name);
+      compare("value", value.name, "SHA-256 " + value.sha256,
+              other == end ? "none" : "SHA-256 " + other->second->sha256, origin_of(value));
       if (!differences.empty()) return;
+      compare("value", value.name, "that" + origin_of(value), "that" + origin_of(*other->second));
+      if (!differences.empty()) return;
+      unmatched.erase(other);
     }
+    if (unmatched.empty()) return;
+    const Record::NodeOutput& extra = *std::ranges::min(std::views::values(unmatched));
+    compare("value", extra.name, "missing", "SHA-256 " + extra.sha256, origin_of(extra));
   }
 };
 
@@ -86,6 +101,19 @@ NamedValues complete_inputs(NamedValues inputs, const Record& expected) {
 // JSON replaces what is not UTF-8 in a name, so both sides go through it.
 Record as_stored(const Record& record) { return read_record(write_record(record)); }
 
+// What to add to a sentence on a difference, if a later numerics version may have caused it.
+std::string note_on_corrections(const Record& receipt, const ModelSource& source,
+                                const SessionOptions& options) {
+  if (receipt.numerics_version == kNumericsVersion) return "";
+  const auto* path = std::get_if<std::string>(&source);
+  Model model = path != nullptr ? import_model_file(*path, options)
+                                : import_model(std::get<1>(source), options);
+  const std::string corrections = corrections_since(receipt.numerics_version, model);
+  if (corrections.empty()) return "";
+  return text_of(". The receipt is of numerics version ", receipt.numerics_version, ". ",
+                 corrections);
+}
+
 }  // namespace
 
 std::vector<Difference> verify_receipt(const ModelSource& model, const std::string& receipt,
@@ -111,13 +139,21 @@ std::vector<Difference> verify_receipt(const ModelSource& model, const std::stri
   check.compare_all("given output", entries_of(evidence.outputs), claimed);
   if (!check.differences.empty()) return check.differences;
 
-  recorder.run(inputs);
+  const auto note = [&] { return note_on_corrections(expected, model, options.session); };
+  try {
+    recorder.run(inputs);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kAborted) throw;
+    fail(error.code(), error.cause(), note());
+  }
   const Record found = as_stored(recorder.record());
   if (found.values && expected.values) check.compare_values(*found.values, *expected.values);
   check.compare_all("output", found.outputs, expected.outputs);
   if (check.differences.empty()) {
     check.compare("fingerprint", "", found.fingerprint, expected.fingerprint);
   }
+  const std::string cause = check.differences.empty() ? "" : note();
+  for (Difference& difference : check.differences) difference.message += cause;
   return check.differences;
 } catch (...) {
   rethrow_at("");

@@ -96,8 +96,9 @@ Value checked_input(const Value& value, ValueType type, bool has_device) {
 }
 
 // Sizes that share a symbolic name need not agree: exporters reuse names carelessly.
-void fit_shape(Tensor& tensor, const std::vector<Dimension>& declared) {
-  if (declared.empty() && tensor.shape() == Shape{1}) tensor = tensor.reshaped({});
+void check_shape(const Tensor& tensor, const std::vector<Dimension>& declared) {
+  // As in ONNX Runtime, a scalar may come as a vector of one element, and then stays one.
+  if (declared.empty() && tensor.shape() == Shape{1}) return;
   const auto fits = [](int64_t size, const Dimension& dimension) {
     return dimension.size < 0 || dimension.size == size;
   };
@@ -150,7 +151,7 @@ Value input_value(const ModelInput& input, const NamedValues& feeds, bool has_de
   try {
     Value value = fed == feeds.end() ? *input.default_value
                                      : checked_input(fed->second, info.type, has_device);
-    if (value.is_tensor() && info.shape) fit_shape(value.tensor(), *info.shape);
+    if (value.is_tensor() && info.shape) check_shape(value.tensor(), *info.shape);
     return value;
   } catch (...) {
     rethrow_at(text_of("input '", info.name, "'"));

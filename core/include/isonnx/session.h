@@ -18,7 +18,7 @@
 namespace isonnx {
 
 // Output bits change only together with this number.
-inline constexpr int kNumericsVersion = 1;
+inline constexpr int kNumericsVersion = 2;
 
 // How dot products accumulate. Each profile gives one result on every target.
 enum class Numerics : uint8_t { kFused, kUnfused };

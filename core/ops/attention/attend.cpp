@@ -115,13 +115,16 @@ class Attention::Run {
         const Extent next = extent_of(first + count);
         if (next.keys != extent.keys || next.first_query != extent.first_query) break;
       }
+      const Extent at_end{extent.keys, extent.keys - queries};
+      const bool moves_last = settings_.is_causal && settings_.last_query_sees_all &&
+                              at_end.first_query > extent.first_query;
+      const int64_t in_place = moves_last ? queries - 1 : queries;
       for (int64_t head = 0; head < key_heads_; head += heads) {
-        for (int64_t row = 0; row < queries; row += rows) {
-          run_block({{first, count},
-                     {head, std::min(heads, key_heads_ - head)},
-                     {row, std::min(rows, queries - row)},
-                     extent});
+        const Range some_heads{head, std::min(heads, key_heads_ - head)};
+        for (int64_t row = 0; row < in_place; row += rows) {
+          run_block({{first, count}, some_heads, {row, std::min(rows, in_place - row)}, extent});
         }
+        if (moves_last) run_block({{first, count}, some_heads, {in_place, 1}, at_end});
       }
     }
   }
@@ -250,7 +253,7 @@ class Attention::Run {
     const Tensor result = product(scores, heads_of(value_, block).range(3, keys.first, keys.count));
 
     // A query that sees no key gives 0. A NaN would spread from padding to the real tokens.
-    if (bias && (bias_ || settings_.window >= 0)) {
+    if (bias && (bias_ || settings_.window >= 0 || block.extent.first_query < 0)) {
       const Tensor largest = reduce_rows(Reduction::kMax, *bias);
       compute(kernels, attention_.silence_, {result, largest}, result);
       if (reports(ScoreStage::kWeights))

@@ -29,7 +29,7 @@ struct AttentionProblem {
 // Of one sequence of the batch.
 struct Extent {
   int64_t keys;         // Later ones are padding, and are not read.
-  int64_t first_query;  // The position of query 0 among the keys.
+  int64_t first_query;  // The position of query 0 among the keys. It may lie before the first.
 };
 
 class Attention {
@@ -40,6 +40,7 @@ class Attention {
     float softcap = 0;
     bool is_causal = false;
     int64_t window = -1;  // The most keys that a causal query sees, or -1.
+    bool last_query_sees_all = false;  // Even if keys lie beyond its position.
   };
 
   explicit Attention(const Settings& settings);

@@ -70,9 +70,12 @@ Operator make_attention(const Node& node) {
     }
     const int64_t* counts = key_counts(context, problem.key.shape);
     attention.run(context, problem, [&](int64_t sequence) {
-      const int64_t count =
-          counts == nullptr ? covered : std::clamp<int64_t>(counts[sequence], 0, covered);
-      return Extent{count, total - fresh_keys.shape[2]};
+      const int64_t past = total - fresh_keys.shape[2];
+      if (counts == nullptr) return Extent{covered, past};
+      const int64_t count = std::clamp<int64_t>(counts[sequence], 0, total);
+      // In a cache that the caller keeps, the queries are those of the last valid keys.
+      return Extent{std::min(count, covered),
+                    context.has_input(kPastKey) ? past : count - problem.query.shape[2]};
     });
   };
 }

@@ -20,7 +20,9 @@ using enum ElementType;
 class MaskedAttention {
  public:
   MaskedAttention(const Node& node, size_t mask_input, size_t bias_input)
-      : attention_({.scale = optional_scale(node), .is_causal = node.flag("unidirectional")}),
+      : attention_({.scale = optional_scale(node),
+                    .is_causal = node.flag("unidirectional"),
+                    .last_query_sees_all = true}),
         mask_(node, mask_input, bias_input),
         heads_(node.attribute<int64_t>("num_heads")) {}
 

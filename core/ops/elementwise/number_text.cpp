@@ -85,16 +85,23 @@ void narrow_into(Kernels& kernels, const Tensor& source, NarrowingRule rule, Ten
   run_program(kernels, cast, {&source}, target);
 }
 
+// Between these, numpy and ONNX Runtime write a number without an exponent.
+template <typename Real>
+bool is_plain(Real value) {
+  return std::abs(value) >= static_cast<Real>(1e-4) && std::abs(value) < static_cast<Real>(1e8);
+}
+
 template <typename Real>
 std::string print_real(Real value) {
   if (std::isnan(value)) return "NaN";
   if (std::isinf(value)) return value > 0 ? "INF" : "-INF";
-  return printed(value);
+  return is_plain(value) ? printed(value, std::chars_format::fixed) : printed(value);
 }
 
 // Tries more and more digits, until the text reads back as `element`.
 std::string print_small_float(Kernels& kernels, float value, const Tensor& element) {
-  if (value == 0 || !std::isfinite(value)) return print_real(value);
+  const bool is_whole = is_plain(value) && std::trunc(value) == value;
+  if (is_whole || value == 0 || !std::isfinite(value)) return print_real(value);
   Tensor wide(ElementType::kFloat64, {});
   Tensor narrow(element.type(), {});
   for (int digits = 0; digits < 8; ++digits) {
@@ -104,10 +111,10 @@ std::string print_small_float(Kernels& kernels, float value, const Tensor& eleme
     // A short text that reads back only because it saturates would mislead.
     const bool is_close = std::abs(*wide.data<double>() - value) <= std::abs(value) / 8;
     if (is_close && std::memcmp(narrow.data(), element.data(), narrow.byte_size()) == 0) {
-      return printed(parse_real<double>(text));
+      return print_real(parse_real<double>(text));
     }
   }
-  return printed(double{value});
+  return print_real(double{value});
 }
 
 }  // namespace

@@ -70,7 +70,7 @@ Program gemm_scaling(const Node& node, float alpha, float beta) {
       return x * (is_exact ? x.integer(static_cast<int64_t>(factor)) : x.constant(factor));
     };
     const Expression first = scaled(product, alpha);
-    return node.has_input(2) ? first + scaled(c, beta) : first;
+    return node.has_input(2) && beta != 0 ? first + scaled(c, beta) : first;
   });
 }
 
@@ -89,6 +89,8 @@ Operator make_gemm(const Node& node) {
     const bool c_is_bias = c != nullptr &&
                            broadcast_strides(c->shape(), plan.output_shape)[0] == 0 &&
                            c->size() == plan.columns && beta == 1;
+    // As in BLAS, a NaN or an infinity in C does not show then.
+    if (beta == 0) c = nullptr;
     const bool is_plain = alpha == 1 && (c == nullptr || c_is_bias);
     output.make(context, {a.type(), plan.output_shape, true, is_plain},
                 [&](Tensor& result, const Epilogue& epilogue) {

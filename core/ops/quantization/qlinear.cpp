@@ -105,8 +105,9 @@ Operator make_float_operator(Node node, const InputLayout& layout) {
   Variable floats{.type = {kFloat32}};
   node.op_type.erase(0, std::string_view("QLinear").size());
   node.domain = kOnnxDomain;
+  // Only QLinearSoftmax names an opset. QLinearAveragePool is the AveragePool of opset 11.
   node.version =
-      static_cast<int>(std::clamp<int64_t>(node.attribute_or<int64_t>("opset", 22), 1, 22));
+      static_cast<int>(std::clamp<int64_t>(node.attribute_or<int64_t>("opset", 18), 1, 22));
   node.inputs.resize(layout.plain);
   node.inputs.resize(layout.plain + layout.triples, &floats);
   node.outputs = {&floats};

@@ -17,7 +17,7 @@ RandomSource::RandomSource(const Node& node) {
   } else {
     // FNV-1a
     stream_ = 0xcbf29ce484222325;
-    for (const char letter : node.outputs[0]->name) {
+    for (const char letter : node.stream()) {
       stream_ = (stream_ ^ static_cast<uint8_t>(letter)) * 0x100000001b3;
     }
   }

@@ -25,7 +25,8 @@ class Pooler {
 
   Geometry measure(const Shape& shape) const {
     const ImageShape input = ImageShape::of(shape, channels_last_);
-    const WindowAxes axes = attributes_.slide(input.extent, attributes_.kernel_shape());
+    const WindowAxes axes = attributes_.slide(input.extent, attributes_.kernel_shape(),
+                                              WindowAttributes::Oversized::kKept);
     const ImageShape output{input.images, input.channels, output_extent(axes)};
     return {input, to_window(axes), output.to_shape(channels_last_)};
   }
@@ -112,11 +113,23 @@ Operator make_max_pool(const Node& node) {
   };
 }
 
+// Makes the taps beyond the padding count as padding.
+void pad_to_last_tap(Window& window) {
+  auto& [depth, height, width] = window;
+  for (WindowAxis* axis : {&depth, &height, &width}) {
+    const int64_t last_tap = (axis->output - 1) * axis->stride + (axis->taps - 1) * axis->dilation;
+    axis->pad_end = std::max(axis->pad_end, last_tap - axis->pad_begin - axis->input + 1);
+  }
+}
+
 Operator make_average_pool(const Node& node) {
   const Pooling pooling =
       node.flag("count_include_pad") ? Pooling::kAverageWithPadding : Pooling::kAverage;
-  return [pooler = Pooler(node), pooling](Context& context) {
-    const Pooler::Geometry geometry = pooler.measure(context.input_shape(0));
+  // ONNX Runtime's older kernel divides an oversized window by its whole size.
+  const bool counts_overhang = node.version < 19 && !node.flag("ceil_mode");
+  return [pooler = Pooler(node), pooling, counts_overhang](Context& context) {
+    Pooler::Geometry geometry = pooler.measure(context.input_shape(0));
+    if (counts_overhang) pad_to_last_tap(geometry.window);
     pooler.run(context, pooling, geometry, context.input(0),
                context.output(0, geometry.output_shape));
   };
@@ -135,12 +148,7 @@ Operator make_lp_pool(const Node& node) {
   return [pooler = Pooler(node), power, norm](Context& context) {
     const Tensor& x = context.input(0);
     Pooler::Geometry geometry = pooler.measure(x.shape());
-    auto& [depth, height, width] = geometry.window;
-    for (WindowAxis* axis : {&depth, &height, &width}) {
-      const int64_t last_tap =
-          (axis->output - 1) * axis->stride + (axis->taps - 1) * axis->dilation;
-      axis->pad_end = std::max(axis->pad_end, last_tap - axis->pad_begin - axis->input + 1);
-    }
+    pad_to_last_tap(geometry.window);
     Tensor& y = context.output(0, geometry.output_shape);
     pooler.run(context, Pooling::kAverageWithPadding, geometry, evaluated(context, power, {&x}), y);
     run_program(context.kernels(), norm, {&y}, y);

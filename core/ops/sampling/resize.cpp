@@ -73,9 +73,12 @@ void apply_roi(ResizeAxes& axes, const Tensor& roi) {
 }
 
 // Shrinking axes go first to last, and then the others last to first. So no step is larger than
-// both ends, and the largest steps work on long contiguous runs.
+// both ends, and the largest steps work on long contiguous runs. If no length changes, there is
+// no step.
 ResizeAxes in_working_order(const ResizeAxes& axes, const Axes& all, const ResizeRules& rules) {
   ResizeAxes ordered;
+  const auto keeps_length = [&](const ResizeAxis& axis) { return axis.keeps_length(rules); };
+  if (std::ranges::all_of(axes, keeps_length)) return ordered;
   size_t shrinking = 0;
   for (const int64_t stored : all) {
     for (const ResizeAxis& axis : axes) {

@@ -13,6 +13,7 @@ double ResizeAxis::coordinate(const ResizeRules& rules, int64_t position) const 
   const auto x = static_cast<double>(position);
   const auto size = static_cast<double>(input);
   const double stretched = size * numerator / denominator;
+  const auto last = static_cast<double>(output - 1);
   // The float32 next to 1/3 means a third, so picking a pixel must not see its error.
   const bool narrows = has_float32_scale && rules.mode == Mode::kNearest && input < (1 << 22);
   const auto unscaled = [&](double value) -> double {
@@ -24,19 +25,25 @@ double ResizeAxis::coordinate(const ResizeRules& rules, int64_t position) const 
     case Coordinates::kHalfPixelSymmetric:
       return size / 2 * (1 - static_cast<double>(output) / stretched) + unscaled(x + 0.5) - 0.5;
     case Coordinates::kPytorchHalfPixel: return output > 1 ? unscaled(x + 0.5) - 0.5 : 0;
-    case Coordinates::kAlignCorners: return output > 1 ? x * (size - 1) / (stretched - 1) : 0;
+    case Coordinates::kAlignCorners: return output > 1 ? x * (size - 1) / last : 0;
     case Coordinates::kAsymmetric: return unscaled(x);
     case Coordinates::kTfHalfPixelForNn: return unscaled(x + 0.5);
     case Coordinates::kTfCropAndResize: break;
   }
   if (output == 1) return 0.5 * (roi_start + roi_end) * (size - 1);
-  return x * (roi_end - roi_start) * (size - 1) / (stretched - 1) + roi_start * (size - 1);
+  return x * (roi_end - roi_start) * (size - 1) / last + roi_start * (size - 1);
+}
+
+bool ResizeAxis::keeps_length(const ResizeRules& rules) const {
+  const bool whole =
+      rules.coordinates != Coordinates::kTfCropAndResize || (roi_start == 0 && roi_end == 1);
+  return whole && input == output;
 }
 
 bool ResizeAxis::is_identity(const ResizeRules& rules) const {
-  const bool whole =
-      rules.coordinates != Coordinates::kTfCropAndResize || (roi_start == 0 && roi_end == 1);
-  return whole && input == output && numerator == denominator;
+  const bool joins_corners = rules.coordinates == Coordinates::kAlignCorners ||
+                             rules.coordinates == Coordinates::kTfCropAndResize;
+  return keeps_length(rules) && (numerator == denominator || (joins_corners && !rules.antialias));
 }
 
 namespace {

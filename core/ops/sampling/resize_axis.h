@@ -41,7 +41,9 @@ struct ResizeAxis {
   double roi_end = 1;
 
   double coordinate(const ResizeRules& rules, int64_t position) const;
-  // Whether the output is the input.
+  // Whether the output is as long as the input, and covers all of it.
+  bool keeps_length(const ResizeRules& rules) const;
+  // Whether the output is the input, whatever happens along the other axes.
   bool is_identity(const ResizeRules& rules) const;
 };
 

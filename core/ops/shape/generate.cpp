@@ -50,10 +50,7 @@ Tensor real_range(Context& context, bool narrow) {
   const double start = scalar_real(context.host_input(0), "start");
   const double limit = scalar_real(context.host_input(1), "limit");
   const double delta = scalar_real(context.host_input(2), "delta");
-  // This is how onnx infers the length.
-  const double distance =
-      narrow ? static_cast<float>(limit) - static_cast<float>(start) : limit - start;
-  const double count = std::ceil(distance / delta);
+  const double count = std::ceil((limit - start) / delta);
   if (delta == 0 || !(count < 0x1p62)) {
     fail(ErrorCode::kInvalidArgument, "cannot count from ", start, " to ", limit, " by ", delta);
   }

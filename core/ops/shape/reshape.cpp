@@ -90,12 +90,11 @@ Operator make_flatten(const Node& node) {
 Operator make_squeeze(const Node& node) {
   return [listed = ListArgument(node, "axes", 1)](Context& context) {
     const Tensor& x = context.input(0);
-    const std::optional<Shape> given = listed.get(context);
-    const Axes axes = given ? normalize_axes(*given, x.rank()) : Axes();
+    const Axes axes = normalize_axes(listed.get(context).value_or(Shape()), x.rank());
     Shape shape;
     for (size_t axis = 0; axis < x.rank(); ++axis) {
       const int64_t size = x.shape()[axis];
-      if (given ? std::ranges::count(axes, static_cast<int64_t>(axis)) == 0 : size != 1) {
+      if (axes.empty() ? size != 1 : std::ranges::count(axes, static_cast<int64_t>(axis)) == 0) {
         shape.push_back(size);
       } else if (size != 1) {
         fail(ErrorCode::kShapeMismatch, "cannot squeeze axis ", axis, " of ", x.shape());

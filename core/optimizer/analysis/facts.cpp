@@ -76,6 +76,8 @@ std::optional<Axes> valid_axes(std::span<const int64_t> axes, size_t rank) {
 void Analysis::declare(const Variable* variable, const ModelInput& input) {
   const ValueInfo& info = input.info;
   if (!info.shape || !info.type.is_tensor() || info.shape->size() > kMaxRank) return;
+  // A run may feed a scalar as a vector of one element.
+  if (info.shape->empty()) return;
   Sizes shape;
   for (const Dimension& dimension : *info.shape) {
     shape.push_back(dimension.size >= 0 ? Size{dimension.size} : new_dimension());

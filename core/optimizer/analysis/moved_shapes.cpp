@@ -80,8 +80,8 @@ std::optional<Sizes> flattened(const Node& node, const Sizes* x, Analysis& analy
 std::optional<Sizes> squeezed(const Node& node, const Sizes& x, Analysis& analysis) {
   const std::optional<Numbers> given = analysis.list(node, "axes", 1);
   if (!given) return std::nullopt;
-  const bool takes_all_ones = node.find("axes") == nullptr && !node.has_input(1);
-  if (given->empty() && !(takes_all_ones && numbers_of(x))) return std::nullopt;
+  const bool takes_all_ones = given->empty();
+  if (takes_all_ones && !numbers_of(x)) return std::nullopt;
   const Axes axes = normalize_axes(*given, x.size());
   Sizes result;
   for (size_t axis = 0; axis < x.size(); ++axis) {
