@@ -28,6 +28,8 @@ export interface SessionReport {
   /** Why each earlier choice was not available. */
   readonly skippedProviders: readonly string[];
   readonly instructionSet: string;
+  /** Each that this machine has, but that failed its self-check, with the reason. */
+  readonly skippedInstructionSets: readonly string[];
   readonly threads: number;
   readonly passes: readonly { readonly pass: string; readonly rewrites: number }[];
   readonly placement: readonly NodePlacement[];
@@ -82,6 +84,7 @@ export function readDescription(reader: Reader): Description {
       batchDependentNodes: reader.texts(),
       operatorCounts: readCounts(reader),
       opsets: readCounts(reader),
+      skippedInstructionSets: reader.texts(),
     },
   };
 }

@@ -7,7 +7,7 @@ set(exports
 list(TRANSFORM exports PREPEND _)
 list(JOIN exports , exports)
 
-add_executable(isonnx_wasm entry.cpp ${ISONNX_RELAXED_OBJECTS})
+add_executable(isonnx_wasm entry.cpp)
 target_compile_options(isonnx_wasm PRIVATE -Os)
 target_link_libraries(isonnx_wasm PRIVATE isonnx)
 # Above -O1, Emscripten runs Binaryen, which tools/lib/wasm.mjs does itself.

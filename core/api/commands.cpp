@@ -40,6 +40,7 @@ void write_report(const SessionReport& report, MessageWriter& reply) {
   reply.texts(report.batch_dependent_nodes);
   write_counts(report.operator_counts, reply);
   write_counts(report.opsets, reply);
+  reply.texts(report.skipped_instruction_sets);
 }
 
 void load(isonnx_context& context, const SessionOptions& options, MessageReader& request,

@@ -67,6 +67,7 @@ struct Session::State {
                  options.poison_freed_memory},
         seed(options.seed) {
     report.instruction_set = settings.instruction_set->name;
+    report.skipped_instruction_sets = proven_instruction_sets().refusals;
     report.threads = settings.threads;
   }
 

@@ -14,24 +14,6 @@ ISONNX_INLINE Floats as_floats(v128_t x) { return NativeFloats(x); }
 
 ISONNX_INLINE bool any(Mask mask) { return wasm_v128_any_true(mask.native); }
 
-#ifdef ISONNX_ISA_WASM_RELAXED
-
-// Engines agree on this instruction whenever each lane of the mask is all ones or all zeros.
-ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
-  return as_floats(wasm_i32x4_relaxed_laneselect(raw(yes), raw(no), mask.native));
-}
-
-// This build runs only where a probe has found the instruction fused.
-ISONNX_INLINE Floats fma(Floats a, Floats b, Floats c) {
-  return as_floats(wasm_f32x4_relaxed_madd(raw(a), raw(b), raw(c)));
-}
-
-#else
-
-ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
-  return as_floats(wasm_v128_bitselect(raw(yes), raw(no), mask.native));
-}
-
 ISONNX_OUTLINE Floats fma_lane_by_lane(Floats a, Floats b, Floats c) {
   for (int i = 0; i < kLanes; ++i)
     c.native[i] = fma_in_software(lane(a, i), lane(b, i), lane(c, i));
@@ -48,7 +30,7 @@ ISONNX_INLINE v128_t widened_multiply_add(v128_t a, v128_t b, v128_t c) {
 // The product is exact in float64, so narrowing the float64 sum is wrong only if that sum fell on
 // the midpoint of two floats. Those sums, and the ones in float32's subnormal range, where the
 // midpoints lie at other bits, take the slow and exact way.
-ISONNX_INLINE Floats fma(Floats a, Floats b, Floats c) {
+ISONNX_INLINE Floats fma_in_software(Floats a, Floats b, Floats c) {
   const auto upper = [](Floats x) { return wasm_i64x2_shuffle(raw(x), raw(x), 1, 1); };
   const v128_t low = widened_multiply_add(raw(a), raw(b), raw(c));
   const v128_t high = widened_multiply_add(upper(a), upper(b), upper(c));
@@ -62,6 +44,26 @@ ISONNX_INLINE Floats fma(Floats a, Floats b, Floats c) {
   return as_floats(wasm_i64x2_shuffle(wasm_f32x4_demote_f64x2_zero(low),
                                       wasm_f32x4_demote_f64x2_zero(high), 0, 2));
 }
+
+#ifdef ISONNX_ISA_WASM_RELAXED
+
+// Engines agree on this instruction whenever each lane of the mask is all ones or all zeros.
+ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
+  return as_floats(wasm_i32x4_relaxed_laneselect(raw(yes), raw(no), mask.native));
+}
+
+// Its callers run only where a probe has found the instruction fused.
+ISONNX_INLINE Floats fma(Floats a, Floats b, Floats c) {
+  return as_floats(wasm_f32x4_relaxed_madd(raw(a), raw(b), raw(c)));
+}
+
+#else
+
+ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
+  return as_floats(wasm_v128_bitselect(raw(yes), raw(no), mask.native));
+}
+
+ISONNX_INLINE Floats fma(Floats a, Floats b, Floats c) { return fma_in_software(a, b, c); }
 
 #endif
 

@@ -23,8 +23,8 @@ export function adapt(binary: Uint8Array, layout: Layout, { threads, relaxed }: 
   // Atomic instructions also work on memory that is not shared.
   binary[layout.memoryFlags] = hasMaximum | (threads ? isShared : 0);
   if (relaxed) return;
-  // Each now yields its first operand. So the core's probe finds no fused multiply-add, and the
-  // kernels that hold the other ones are never called.
+  // Each now yields its first operand. So the core's probes find neither a fused multiply-add nor a
+  // dot product, and the kernels that hold such instructions are never called.
   for (const [offset, operands] of layout.relaxed) {
     binary.fill(nop, offset, offset + 3).fill(drop, offset, offset + operands - 1);
   }

@@ -42,10 +42,8 @@ if(lane_sources OR dot_sources)
   endforeach()
 endif()
 
-# An engine without relaxed SIMD refuses a whole module that contains it. So these objects stay out
-# of the core library, which refers to them weakly, and only some variants link them.
-set(ISONNX_RELAXED_OBJECTS "")
-if(EMSCRIPTEN AND dot_sources)
+# Only the products gain from relaxed SIMD.
+if(EMSCRIPTEN)
   add_isa_objects(isonnx_kernels_wasm_relaxed wasm_relaxed ${dot_sources})
-  set(ISONNX_RELAXED_OBJECTS $<TARGET_OBJECTS:isonnx_kernels_wasm_relaxed>)
+  list(APPEND ISONNX_KERNEL_OBJECTS $<TARGET_OBJECTS:isonnx_kernels_wasm_relaxed>)
 endif()

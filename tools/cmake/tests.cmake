@@ -43,7 +43,7 @@ function(add_test_area area)
   endif()
   set(test_${area}_isa_objects ${isa_objects} PARENT_SCOPE)
 
-  add_executable(test_${area} ${sources} ${isa_objects} ${ISONNX_RELAXED_OBJECTS})
+  add_executable(test_${area} ${sources} ${isa_objects})
   target_link_libraries(test_${area} PRIVATE test_support)
   add_test(NAME ${area} COMMAND test_${area} --gtest_brief=1
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -22,8 +22,13 @@ const features = [
   'relaxed-simd',
 ].map((name) => `--enable-${name}`);
 
-// How many operands the relaxed SIMD instructions take. Their opcodes count from 0x100.
-const relaxedOperands = [2, 1, 1, 1, 1, 3, 3, 3, 3, 3, 3, 3, 3, 2, 2, 2, 2, 2, 2, 3];
+// The relaxed SIMD instructions whose every allowed behaviour the kernels deal with, as
+// docs/numerics.md explains, by opcode, with their numbers of operands.
+const relaxedOperands = new Map([
+  [0x105, 3], // f32x4.relaxed_madd
+  [0x10b, 3], // i32x4.relaxed_laneselect
+  [0x112, 2], // i16x8.relaxed_dot_i8x16_i7x16_s
+]);
 
 /**
  * @param {string} path
@@ -32,10 +37,16 @@ const relaxedOperands = [2, 1, 1, 1, 1, 3, 3, 3, 3, 3, 3, 3, 3, 2, 2, 2, 2, 2, 2
 function findRelaxedInstructions(path) {
   const listing = execFileSync(tool('llvm-objdump'), ['-d', path], { maxBuffer: 2 ** 29 });
   const lines = listing.toString('latin1').matchAll(/^ *(\w+): fd ([89]\w) 02 /gm);
-  return [...lines].map(([, offset, opcode]) => [
-    parseInt(offset, 16),
-    relaxedOperands[parseInt(opcode, 16) - 0x80],
-  ]);
+  return [...lines].map(([, offset, lowByte]) => {
+    const opcode = 0x80 + parseInt(lowByte, 16);
+    const operands = relaxedOperands.get(opcode);
+    if (operands === undefined) {
+      throw new Error(
+        `${path} has the relaxed instruction 0x${opcode.toString(16)}, whose results may differ between engines`,
+      );
+    }
+    return [parseInt(offset, 16), operands];
+  });
 }
 
 /**

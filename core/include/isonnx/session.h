@@ -102,6 +102,8 @@ struct SessionReport {
   std::vector<std::string> batch_dependent_nodes;
   std::map<std::string, int64_t> operator_counts;  // After inlining functions, before optimizing.
   std::map<std::string, int> opsets;
+  // Each that this machine has, but that failed its self-check, with the reason.
+  std::vector<std::string> skipped_instruction_sets;
 };
 
 // A loaded model. Several threads may call run() at once.

@@ -1,9 +1,10 @@
 #include "kernels/cpu/instruction_set.h"
 
-#include <string>
-#include <vector>
+#include <algorithm>
 
 #include "base/fail.h"
+#include "kernels/cpu/self_check/self_check.h"
+#include "kernels/dot/dot_kernels.h"
 
 namespace isonnx {
 
@@ -15,10 +16,11 @@ namespace isonnx {
 
 #ifdef __wasm__
 ISONNX_DECLARE_KERNELS(wasm128)
-// Linked only into the variants for engines that have relaxed SIMD.
 inline namespace wasm_relaxed {
-[[gnu::weak]] const DotKernels& dot_kernels(Numerics numerics);
-[[gnu::weak]] bool multiply_add_is_fused();
+const DotKernels& dot_kernels(Numerics numerics);
+bool multiply_add_is_fused();
+bool has_dot_product();
+DotKernels with_dot_product(DotKernels kernels, Numerics numerics);
 }  // namespace wasm_relaxed
 #else
 ISONNX_DECLARE_KERNELS(scalar)
@@ -32,6 +34,18 @@ ISONNX_DECLARE_KERNELS(neon)
 #endif
 
 namespace {
+
+#ifdef __wasm__
+// The portable float kernels, beside integer ones that use the relaxed dot product.
+const DotKernels& kernels_with_dot_product(Numerics numerics) {
+  const auto mixed = [](Numerics profile) {
+    return with_dot_product(wasm128::dot_kernels(profile), profile);
+  };
+  static const DotKernels fused = mixed(Numerics::kFused);
+  static const DotKernels unfused = mixed(Numerics::kUnfused);
+  return numerics == Numerics::kFused ? fused : unfused;
+}
+#endif
 
 std::vector<InstructionSet> detect_instruction_sets() {
   std::vector<InstructionSet> sets;
@@ -48,8 +62,10 @@ std::vector<InstructionSet> detect_instruction_sets() {
   sets.push_back({"neon", neon::lane_kernels, neon::dot_kernels});
 #endif
 #ifdef __wasm__
-  if (wasm_relaxed::multiply_add_is_fused != nullptr && wasm_relaxed::multiply_add_is_fused()) {
+  if (multiply_add_is_fused()) {
     sets.push_back({"wasm-relaxed", wasm128::lane_kernels, wasm_relaxed::dot_kernels});
+  } else if (has_dot_product()) {
+    sets.push_back({"wasm", wasm128::lane_kernels, kernels_with_dot_product});
   }
   sets.push_back({"wasm", wasm128::lane_kernels, wasm128::dot_kernels});
 #else
@@ -60,19 +76,34 @@ std::vector<InstructionSet> detect_instruction_sets() {
 
 }  // namespace
 
-std::span<const InstructionSet> available_instruction_sets() {
-  static const std::vector<InstructionSet> sets = detect_instruction_sets();
-  return sets;
+ProvenSets::ProvenSets(std::span<const InstructionSet> candidates) {
+  const InstructionSet& portable = candidates.back();
+  for (const InstructionSet& set : candidates) {
+    if (std::ranges::count(usable, set.name, &InstructionSet::name) > 0) continue;
+    const char* fault = &set == &portable ? nullptr : find_faulty_kernel(set, portable);
+    if (fault == nullptr) {
+      usable.push_back(set);
+    } else {
+      refusals.push_back(text_of("'", set.name, "': on this machine, its ", fault,
+                                 " did not give the portable code's bits"));
+    }
+  }
 }
 
-const InstructionSet& find_instruction_set(std::string_view name) {
-  std::string names;
-  for (const InstructionSet& set : available_instruction_sets()) {
+const InstructionSet& ProvenSets::find(std::string_view name) const {
+  std::string choices;
+  for (const InstructionSet& set : usable) {
     if (name.empty() || set.name == name) return set;
-    names += text_of(names.empty() ? "" : ", ", set.name);
+    choices += text_of(choices.empty() ? "" : ", ", set.name);
   }
+  for (const std::string& refusal : refusals) choices += text_of("; ", refusal);
   fail(ErrorCode::kInvalidArgument, "the instruction set '", name,
-       "' is not available here; the choices are ", names);
+       "' is not available here; the choices are ", choices);
+}
+
+const ProvenSets& proven_instruction_sets() {
+  static const ProvenSets sets(detect_instruction_sets());
+  return sets;
 }
 
 }  // namespace isonnx

@@ -1,5 +1,5 @@
 #include "isonnx/session.h"
-#include "kernels/dot/loops.h"
+#include "kernels/dot/word_dot.h"
 
 namespace isonnx {
 inline namespace ISONNX_ISA {
@@ -39,6 +39,19 @@ bool multiply_add_is_fused() {
   const volatile float factor = 1 + 0x1p-12f;
   const simd::Floats x = static_cast<float>(factor);
   return simd::all(simd::fma(x, x, simd::Floats(-1 - 0x1p-11f)) == 0x1p-24f);
+}
+
+// For an engine without relaxed SIMD, the instruction has been blanked out.
+bool has_dot_product() {
+  const auto word = [](uint32_t bytes) { return dot::hidden(dot::splat_word(bytes)); };
+  return dot::SmallCodeDot::pairs_of(word(0x01010101), word(0x04030201))[0] == 0x00070003;
+}
+
+DotKernels with_dot_product(DotKernels kernels, Numerics numerics) {
+  kernels.multiply_integers = dot::multiply_integers;
+  kernels.multiply_blocks =
+      numerics == Numerics::kFused ? dot::multiply_blocks_without_fma : dot::multiply_blocks<false>;
+  return kernels;
 }
 #endif
 

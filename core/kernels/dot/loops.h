@@ -107,6 +107,8 @@ template <bool kFused>
 void multiply_row_by_blocks(const BlockProduct& product);
 template <bool kFused>
 void multiply_blocks(const BlockProduct& product);
+// The fused profile, for WebAssembly engines that have the relaxed dot product but no FMA.
+void multiply_blocks_without_fma(const BlockProduct& product);
 
 }  // namespace dot
 }  // namespace ISONNX_ISA

@@ -9,7 +9,7 @@ namespace {
 constexpr int kRun = 16;  // Every block is a multiple of this long.
 
 // A prepared row holds, for each block, its step, minus the sum of its integers, and the integers.
-template <class Dot, int kBits>
+template <class Dot, int kBits, bool kHasFma>
 class Work {
  public:
   Work(const BlockProduct& product, bool is_fused)
@@ -61,8 +61,7 @@ class Work {
         const Floats scale = step * simd::load(b.scales + places[i % kVectors] + place);
         const Floats sum = simd::to_floats(as_ints(earlier[i / kVectors][i % kVectors]));
         Floats& chain = opaque(chains[i / kVectors])[i % kVectors];
-        chain = is_fused_ ? add_product<true>(chain, sum, scale)
-                          : add_product<false>(chain, sum, scale);
+        chain = link(chain, sum, scale);
       }
     }
     for (int v = 0; v < kVectors && column < b.columns; ++v, column += kLanes) {
@@ -78,6 +77,13 @@ class Work {
   static constexpr int kCodes = 32 / kBits;
   static constexpr int kSteps = kCodes / Dot::kGroup;
   static constexpr ptrdiff_t kLongestRun = 32;  // What SmallCodeDot's sums hold.
+
+  ISONNX_INLINE Floats link(Floats chain, Floats sum, Floats scale) const {
+#ifdef __wasm__
+    if constexpr (!kHasFma) return simd::fma_in_software(sum, scale, chain);
+#endif
+    return is_fused_ ? add_product<true>(chain, sum, scale) : add_product<false>(chain, sum, scale);
+  }
 
   static Floats load_or_zeros(const float* a, ptrdiff_t k, ptrdiff_t end) {
     return k < end ? load_up_to(a + k, static_cast<int>(lesser<ptrdiff_t>(end - k, kLanes))) : 0.0f;
@@ -125,23 +131,30 @@ class Work {
   bool is_fused_;
 };
 
+template <bool kHasFma>
 void multiply_with_best_dot(const BlockProduct& product, bool is_fused) {
   const bool has_byte_dot = ByteDot::is_available();
-  if (product.b.bits == 2) return Work<SmallCodeDot, 2>(product, is_fused).multiply();
+  if (product.b.bits == 2) return Work<SmallCodeDot, 2, kHasFma>(product, is_fused).multiply();
   if (product.b.bits == 4) {
-    if (has_byte_dot) return Work<ByteDot, 4>(product, is_fused).multiply();
-    return Work<SmallCodeDot, 4>(product, is_fused).multiply();
+    if (has_byte_dot) return Work<ByteDot, 4, kHasFma>(product, is_fused).multiply();
+    return Work<SmallCodeDot, 4, kHasFma>(product, is_fused).multiply();
   }
-  if (has_byte_dot) return Work<ByteDot, 8>(product, is_fused).multiply();
-  Work<PairDot, 8>(product, is_fused).multiply();
+  if (has_byte_dot) return Work<ByteDot, 8, kHasFma>(product, is_fused).multiply();
+  Work<PairDot, 8, kHasFma>(product, is_fused).multiply();
 }
 
 }  // namespace
 
 template <bool kFused>
 void multiply_blocks(const BlockProduct& product) {
-  multiply_with_best_dot(product, kFused);
+  multiply_with_best_dot<true>(product, kFused);
 }
+
+#ifdef ISONNX_ISA_WASM_RELAXED
+void multiply_blocks_without_fma(const BlockProduct& product) {
+  multiply_with_best_dot<false>(product, true);
+}
+#endif
 
 template void multiply_blocks<false>(const BlockProduct& product);
 template void multiply_blocks<true>(const BlockProduct& product);

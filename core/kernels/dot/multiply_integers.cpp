@@ -31,6 +31,7 @@ ISONNX_INLINE uint32_t gather_word(const uint8_t* source, ptrdiff_t stride, ptrd
   using Bytes [[gnu::vector_size(sizeof(Words))]] = uint8_t;
   constexpr ptrdiff_t kFirstLook = 4 * kWordColumns;  // Enough to rule out most wide matrices.
   const ptrdiff_t size = product.depth / 4 * product.columns;
+  const int widest = NarrowDot::widest_code();
   Bytes low = Bytes{} + UINT8_MAX;
   Bytes high{};
   int least = UINT8_MAX;
@@ -49,7 +50,7 @@ ISONNX_INLINE uint32_t gather_word(const uint8_t* source, ptrdiff_t stride, ptrd
     __builtin_memcpy(bounds[1], &high, sizeof(Bytes));
     for (const int code : bounds[0]) least = lesser(least, code);
     for (const int code : bounds[1]) most = greater(most, code);
-    if (most - least > 128) return kNone;
+    if (most - least > widest) return kNone;
   }
   return least;
 }
@@ -235,8 +236,7 @@ void multiply_integers(const IntegerProduct& product) {
   if (ByteDot::is_available()) return Work<ByteDot>(product).multiply();
   // Enough rows must share the look at the codes, or the columns' terms.
   if constexpr (kIsNarrow<NarrowDot>) {
-    const int least =
-        product.rows >= 6 && NarrowDot::is_available() ? least_of_narrow_codes(product) : -1;
+    const int least = product.rows >= 6 ? least_of_narrow_codes(product) : -1;
     if (least >= 0) return Work<NarrowDot>(product, least).multiply();
   }
   if (product.rows >= 12) return Work<CrossDot>(product).multiply();

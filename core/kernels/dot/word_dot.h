@@ -173,19 +173,19 @@ struct ByteDot : PairDot {
 // For codes from 0 to 128, whose pairs of products just fit 16 bits. A quantizer that is told to
 // reduce its range leaves such codes, once their least is taken off.
 struct NarrowDot : SmallCodeDot {
-  static bool is_available() {
+  static int widest_code() {
 #ifdef __wasm__
-    // An engine may read the code 128 as -128.
-    const Words highest = hidden(splat_word(0x80808080));
-    return total(pairs_of(highest, highest))[0] == -4U * 128 * 128;
-#else
-    return true;
+    // Relaxed SIMD defines codes up to 127. An engine may read 128 as -128, or its activation as
+    // unsigned too. The activations -1 and 2 tell those apart, whether sums wrap or saturate.
+    const Words pairs = pairs_of(hidden(splat_word(0x80808080)), hidden(splat_word(0x808002ff)));
+    if (pairs[0] != 0x80000080) return 127;
 #endif
+    return 128;
   }
 };
 #else
 struct NarrowDot : PairDot {
-  static constexpr bool is_available() { return false; }
+  static constexpr int widest_code() { return 0; }
 };
 #endif
 
