@@ -8,18 +8,27 @@ export function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw abortError(signal.reason);
 }
 
-/** Calls `listener` if the signal is aborted before `work` settles. */
+/** Calls `listener` if the signal is aborted before `work` settles. It never settles earlier. */
 export async function watchAbort<T>(
   work: Promise<T>,
   signal: AbortSignal | undefined,
   listener: () => void,
 ): Promise<T> {
-  if (signal?.aborted) listener();
-  signal?.addEventListener('abort', listener);
+  // The signal is the caller's object. Whatever it does, the work's memory must outlive the work.
+  let isSettled = false;
+  const notify = (): void => {
+    if (!isSettled) listener();
+  };
   try {
+    if (signal?.aborted) notify();
+    signal?.addEventListener('abort', notify);
     return await work;
+  } catch (error) {
+    await work;
+    throw error;
   } finally {
-    signal?.removeEventListener('abort', listener);
+    isSettled = true;
+    signal?.removeEventListener('abort', notify);
   }
 }
 

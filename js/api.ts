@@ -3,7 +3,7 @@ import { throwIfAborted, untilAborted } from './abort.js';
 import type { Engine } from './engine.js';
 import { Loader, callOnce } from './loader.js';
 import { Writer } from './message.js';
-import { type SessionOptions, invalidArgument } from './options.js';
+import { type SessionOptions, checkOptions, invalidArgument } from './options.js';
 import { type RandomInputOptions, randomInputs } from './random-inputs.js';
 import { type ReceiptApi, receiptApi } from './receipts.js';
 import { Session } from './session.js';
@@ -75,6 +75,7 @@ export function apiFor(getEngine: () => Promise<Engine>, files?: Files): Api {
       const isPart = typeof second === 'number';
       const options = (isPart ? fourth : second) ?? {};
       const source = isPart ? sliceOf(model, second, byteLength) : model;
+      checkOptions(options);
       return untilAborted(create(source, options), options.signal);
     }
   }

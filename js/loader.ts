@@ -3,7 +3,7 @@ import type { Engine, Host } from './engine.js';
 import { IsonnxError } from './errors.js';
 import { LocalHost } from './local-host.js';
 import { type Command, type Message, Reader, Writer } from './message.js';
-import { type SessionOptions, invalidArgument, runOnOf, writeOptions } from './options.js';
+import { type SessionOptions, checkOptions, runOnOf, writeOptions } from './options.js';
 import { ExternalData, type Files, type Source, find } from './sources.js';
 
 /** A call that needs no loaded model. */
@@ -32,7 +32,7 @@ export class Loader {
     source: Source,
     options: SessionOptions,
   ): Promise<Loader> {
-    if (typeof options !== 'object') throw invalidArgument('the options', 'an object', options);
+    checkOptions(options);
     throwIfAborted(options.signal);
     const finding = find('the model', source, options, files);
     const [engine, model, data] = await Promise.all([

@@ -77,6 +77,30 @@ export function strings(name: string, value: unknown): readonly string[] {
   throw invalidArgument(name, 'an array of strings', value);
 }
 
+/** By its members, since a polyfill or another realm has a class of its own. */
+function isSignal(value: Partial<AbortSignal>): boolean {
+  const methods = [value.addEventListener, value.removeEventListener];
+  return typeof value.aborted === 'boolean' && methods.every((item) => typeof item === 'function');
+}
+
+/** Refuses, before any work starts, the options that would fail only once it is under way. */
+export function checkOptions(options: SessionOptions & RunOptions): void {
+  if (typeof options !== 'object' || options === null) {
+    throw invalidArgument('the options', 'an object', options);
+  }
+  const { signal, optimizedModelFilePath: path } = options;
+  if (signal != null && !isSignal(signal)) throw invalidArgument('signal', 'an AbortSignal', signal);
+  if (path && typeof path !== 'string') {
+    throw invalidArgument('optimizedModelFilePath', 'a string', path);
+  }
+  for (const name of ['onProgress', 'onProfile'] as const) {
+    const callback = options[name];
+    if (callback && typeof callback !== 'function') {
+      throw invalidArgument(name, 'a function', callback);
+    }
+  }
+}
+
 export function runOnOf(options: SessionOptions): RunOn {
   return choice('runOn', options.runOn, ['auto', 'caller', 'background']);
 }

@@ -35,14 +35,20 @@ export class Scheduler {
     const kept = mustWait ? copyMessage(request) : request;
     this.unfinished++;
     const start = (): Promise<Message> => this.start(kept, signal, continues);
-    const job = mustWait ? this.lastJob.then(start) : start();
-    this.lastJob = job.then(ignore, ignore);
+    const earlier = this.lastJob;
+    let finish = ignore;
+    // Set first, as starting reads the caller's signal, which may ask for another run.
+    this.lastJob = new Promise<void>((resolve) => (finish = () => resolve()));
+    const job = mustWait ? earlier.then(start) : start();
+    job.then(finish, finish);
     return untilAborted(job, signal);
   }
 
   /** Waits for the runs that were asked for. */
   async release(): Promise<void> {
-    await this.lastJob;
+    // A getter of a run's arguments may call this, before that run has its place in the queue.
+    do await this.lastJob;
+    while (this.unfinished > 0);
     this.host.release();
   }
 

@@ -9,6 +9,7 @@ import {
   type NodeTime,
   type RunOptions,
   type SessionOptions,
+  checkOptions,
   invalidArgument,
   providersOf,
   runOnOf,
@@ -96,7 +97,7 @@ export class Session implements Common {
     if (this.released) throw new IsonnxError('INVALID_ARGUMENT', 'the model has been released');
     const fetches = this.isFetches(second) ? second : undefined;
     const options = (fetches ? third : ((second as RunOptions) ?? third)) ?? {};
-    if (typeof options !== 'object') throw invalidArgument('the options', 'an object', options);
+    checkOptions(options);
     if (options.terminate) throw abortError();
     const targets = Array.isArray(fetches) ? undefined : (fetches as Record<string, TensorLike>);
     const asked = fetches && strings('fetches', targets ? Object.keys(targets) : fetches);

@@ -1,5 +1,5 @@
 // Finds the bytes of a model and of its external data.
-import { throwIfAborted } from './abort.js';
+import { download, withoutSecrets } from './download.js';
 import type { Context } from './engine.js';
 import { IsonnxError, classOf, wrapError } from './errors.js';
 import { type Message, bytesOf } from './message.js';
@@ -22,31 +22,6 @@ export interface Files {
 /** Bytes, or the path of a file that has not been read. */
 export type Found = Uint8Array | string;
 
-async function download(url: string, { signal, onProgress }: SessionOptions): Promise<Uint8Array> {
-  try {
-    let response = await fetch(url, { signal });
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    if (onProgress && response.body) {
-      // The length of a compressed body says little about the bytes that it yields.
-      const { headers } = response;
-      const length = headers.has('content-encoding') ? 0 : Number(headers.get('content-length'));
-      let loaded = 0;
-      const counter = new TransformStream<Uint8Array, Uint8Array>({
-        transform(chunk, stream): void {
-          loaded += chunk.length;
-          onProgress({ url, loaded, total: length >= loaded ? length : undefined });
-          stream.enqueue(chunk);
-        },
-      });
-      response = new Response(response.body.pipeThrough(counter));
-    }
-    return new Uint8Array(await response.arrayBuffer());
-  } catch (error) {
-    throwIfAborted(signal);
-    throw wrapError('IO_ERROR', `cannot fetch '${url}'`, error);
-  }
-}
-
 export async function find(
   name: string,
   source: Source,
@@ -62,7 +37,7 @@ export async function find(
     throw invalidArgument(name, 'a path, a URL, a Blob or bytes', source);
   }
   const address = (source as string | URL).toString();
-  return files?.pathOf(address) ?? download(address, options);
+  return files?.pathOf(address) ?? download(name, address, options);
 }
 
 /** Models may write "./weights" where callers write "weights". */
@@ -93,7 +68,7 @@ export class ExternalData {
       if (typeof path !== 'string') throw invalidArgument('an externalData path', 'a string', path);
       return [
         plainLocation(path),
-        await find(`externalData '${path}'`, data, options, files),
+        await find(`externalData '${withoutSecrets(path)}'`, data, options, files),
       ] as const;
     });
     const modelPath = typeof model === 'string' ? model : undefined;

@@ -15,18 +15,43 @@ namespace {
 using Context = std::shared_ptr<isonnx_context>;
 using Reply = std::unique_ptr<const isonnx_message, decltype(&isonnx_reply_free)>;
 
+// Tells a context from what other addons hand to JavaScript.
+constexpr napi_type_tag kContextTag = {0x6f1d'52c8'9a3e'47b1, 0xb04c'e7a5'318f'd926};
+
 const Context& context_of(const Napi::CallbackInfo& call) {
-  return *call[0].As<Napi::External<Context>>().Data();
+  const auto handle = call[0].As<Napi::External<Context>>();
+  if (!handle.IsExternal() || !handle.CheckTypeTag(&kContextTag)) {
+    throw Napi::TypeError::New(call.Env(), "expected a context");
+  }
+  return *handle.Data();
 }
 
-std::vector<isonnx_buffer> borrow_buffers(const Napi::Value& value) {
-  const auto views = value.As<Napi::Array>();
-  std::vector<isonnx_buffer> buffers(views.Length());
-  for (uint32_t index = 0; index < buffers.size(); ++index) {
-    const auto view = views.Get(index).As<Napi::Uint8Array>();
-    buffers[index] = {view.Data(), view.ElementLength()};
+// Reading an array may run JavaScript, so that is over before any address is taken.
+std::vector<Napi::Value> items_of(const Napi::Value& value) {
+  const auto array = value.As<Napi::Array>();
+  std::vector<Napi::Value> items;
+  for (uint32_t index = 0, length = array.Length(); index < length; ++index) {
+    items.push_back(array.Get(index));
+    if (!items.back().IsTypedArray()) throw Napi::TypeError::New(value.Env(), "expected bytes");
   }
+  return items;
+}
+
+isonnx_buffer borrow_buffer(const Napi::Value& value) {
+  const auto view = value.As<Napi::Uint8Array>();
+  return {view.Data(), view.ElementLength()};
+}
+
+std::vector<isonnx_buffer> borrow_buffers(const std::vector<Napi::Value>& views) {
+  std::vector<isonnx_buffer> buffers(views.size());
+  std::ranges::transform(views, buffers.begin(), borrow_buffer);
   return buffers;
+}
+
+// JavaScript can detach or shrink a buffer whenever it runs.
+bool is_intact(const Napi::Value& view, const isonnx_buffer& borrowed) {
+  const isonnx_buffer now = borrow_buffer(view);
+  return now.data == borrowed.data && now.size >= borrowed.size;
 }
 
 Reply send(const Context& context, const std::vector<isonnx_buffer>& buffers,
@@ -48,20 +73,28 @@ Napi::Value to_array_buffers(Napi::Env env, const Reply& reply) {
   return result;
 }
 
-// `user` is a JavaScript function (location, offset, destination) that tells whether it succeeded.
+struct CallHere {
+  // (location, offset, destination), which tells whether it succeeded.
+  Napi::Function read;
+  std::vector<Napi::Value> views;
+  std::vector<isonnx_buffer> buffers;
+};
+
 bool read_in_javascript(void* user, const char* location, size_t location_size, uint64_t offset,
                         void* destination, size_t size) {
-  const auto& read = *static_cast<Napi::Function*>(user);
+  const auto& [read, views, buffers] = *static_cast<const CallHere*>(user);
   const Napi::Env env = read.Env();
   const Napi::HandleScope scope(env);
   constexpr size_t kChunkSize = size_t{1} << 22;
   const auto chunk = Napi::ArrayBuffer::New(env, std::min(size, kChunkSize));
   const auto name = Napi::String::New(env, location, location_size);
   for (size_t done = 0; done < size; done += kChunkSize) {
-    auto part = Napi::Uint8Array::New(env, std::min(size - done, kChunkSize), chunk, 0);
+    const auto part = Napi::Uint8Array::New(env, std::min(size - done, kChunkSize), chunk, 0);
+    const isonnx_buffer bytes = borrow_buffer(part);
     const auto position = Napi::Number::New(env, static_cast<double>(offset + done));
     if (!read({name, position, part}).ToBoolean()) return false;
-    std::memcpy(static_cast<char*>(destination) + done, part.Data(), part.ByteLength());
+    if (!is_intact(part, bytes) || !std::ranges::equal(views, buffers, is_intact)) return false;
+    std::memcpy(static_cast<char*>(destination) + done, bytes.data, bytes.size);
   }
   return true;
 }
@@ -72,7 +105,7 @@ class BackgroundCall : public Napi::AsyncWorker {
   explicit BackgroundCall(const Napi::CallbackInfo& call)
       : Napi::AsyncWorker(call.Env(), "isonnx"),
         context_(context_of(call)),
-        buffers_(borrow_buffers(call[1])),
+        buffers_(borrow_buffers(items_of(call[1]))),
         deferred_(call.Env()) {
     for (isonnx_buffer& buffer : buffers_) {
       const auto* bytes = static_cast<const char*>(buffer.data);
@@ -103,14 +136,17 @@ class BackgroundCall : public Napi::AsyncWorker {
 Napi::Value new_context(const Napi::CallbackInfo& call) {
   auto context = std::make_unique<Context>(isonnx_context_new(), isonnx_context_free);
   if (*context == nullptr) throw std::bad_alloc();
-  return Napi::External<Context>::New(call.Env(), context.release(),
-                                      [](Napi::Env, Context* unused) { delete unused; });
+  const auto handle = Napi::External<Context>::New(
+      call.Env(), context.release(), [](Napi::Env, Context* unused) { delete unused; });
+  handle.TypeTag(&kContextTag);
+  return handle;
 }
 
 Napi::Value call_here(const Napi::CallbackInfo& call) {
-  auto read = call[2].As<Napi::Function>();
-  const isonnx_reader reader{read_in_javascript, &read};
-  return to_array_buffers(call.Env(), send(context_of(call), borrow_buffers(call[1]), &reader));
+  CallHere here{call[2].As<Napi::Function>(), items_of(call[1]), {}};
+  here.buffers = borrow_buffers(here.views);
+  const isonnx_reader reader{read_in_javascript, &here};
+  return to_array_buffers(call.Env(), send(context_of(call), here.buffers, &reader));
 }
 
 Napi::Value call_in_background(const Napi::CallbackInfo& call) {

@@ -15,6 +15,7 @@ struct isonnx_context {
   std::optional<isonnx::Session> session;
   isonnx::KeptCaches caches;
   std::atomic<bool> aborted = false;
+  std::atomic<bool> is_busy = false;
 };
 
 namespace isonnx {
@@ -80,9 +81,26 @@ void optimize(const SessionOptions& options, MessageReader& request, MessageWrit
   write_bytes(optimize_model(request.buffer(), options), reply);
 }
 
+// A call that overlapped another could free the model under it.
+class Turn {
+ public:
+  explicit Turn(isonnx_context& context) : is_busy_(context.is_busy) {
+    if (is_busy_.exchange(true)) {
+      fail(ErrorCode::kInvalidArgument, "the context is still serving another call");
+    }
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { is_busy_ = false; }
+
+ private:
+  std::atomic<bool>& is_busy_;
+};
+
 // Throws only Error.
 void serve(isonnx_context& context, const isonnx_message& message, const isonnx_reader* reader,
            MessageWriter& reply) try {
+  const Turn turn(context);
   MessageReader request(message);
   reply.text("");
   reply.text("");

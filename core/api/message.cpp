@@ -98,7 +98,8 @@ Tensor MessageReader::tensor() {
                            [](std::byte byte) { return byte != std::byte{0}; });
     return flags;
   }
-  if (bits_of(type) < 8 || bytes.empty()) return unpack_bits(type, shape, bytes);
+  const bool is_aligned = reinterpret_cast<uintptr_t>(bytes.data()) % size_of(type) == 0;
+  if (bits_of(type) < 8 || bytes.empty() || !is_aligned) return unpack_bits(type, shape, bytes);
   return Tensor::borrow(type, shape, bytes.data());
 }
 

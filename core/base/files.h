@@ -30,7 +30,7 @@ class InputFile {
 
 std::vector<std::byte> read_file(const std::string& path);
 
-// If this fails, a file that was there stays as it was.
+// If this fails, a file that was there stays as it was. Links, owner and permissions stay anyway.
 void replace_file(const std::string& path, std::span<const std::byte> bytes);
 
 // Absolute, and without symbolic links.

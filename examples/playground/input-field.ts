@@ -59,7 +59,8 @@ export class InputField {
     const { name } = this.input;
     const shape = this.shape();
     const file = { name, path: this.file.name, bytes: await bytesOf(this.file) };
-    return readValues(engine, file, [this.input], new Map(shape && [[name, shape]]))[0][1];
+    const values = await readValues(engine, file, [this.input], new Map(shape && [[name, shape]]));
+    return values[0][1];
   }
 
   private use(file: File | undefined): void {

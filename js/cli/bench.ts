@@ -60,7 +60,7 @@ export const bench: Command = {
       time(() => session.run(inputs.values, { onProfile }), 500, count),
     );
     const tracePath = args.text('trace');
-    if (tracePath) await job.write(tracePath, chromeTrace(profile));
+    if (tracePath) await job.write({ path: tracePath, content: () => chromeTrace(profile) });
 
     const { instructionSet, threads } = session.report;
     const [fastestMs, medianMs] = [times[0], times[times.length >> 1]];

@@ -53,7 +53,7 @@ export async function givenInputs(job: Job, args: Arguments, shapes: Shapes): Pr
   for (const text of args.all('input')) {
     const { name, path } = splitInput(text, declared);
     const file = { name, path, bytes: await job.read(path) };
-    for (const [input, value] of readValues(job.engine, file, declared, shapes)) {
+    for (const [input, value] of await readValues(job.engine, file, declared, shapes)) {
       if (values.has(input)) throw new UsageError(`input '${input}' is given more than once`);
       values.set(input, value);
       paths.set(input, path);

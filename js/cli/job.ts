@@ -9,6 +9,7 @@ import { Loader } from '../loader.js';
 import { nativeEngine } from '../node/addon.js';
 import { nodeFiles } from '../node/files.js';
 import { nodePlatform } from '../node/platform.js';
+import { destinationOf } from '../node/replace-file.js';
 import type { SessionOptions } from '../options.js';
 import type { Session } from '../session.js';
 import { type Outline, outline } from '../toolbox.js';
@@ -21,9 +22,15 @@ export type TargetName = (typeof targetNames)[number];
 
 const getWasm = wasmEngine(nodePlatform);
 
-function identityOf(path: string): string | undefined {
+export interface OutputFile {
+  readonly path: string;
+  readonly content: () => Uint8Array | string;
+}
+
+/** The same for all paths to one file, whether or not it exists yet. */
+function identityOf(path: string): string {
   const status = statSync(path, { bigint: true, throwIfNoEntry: false });
-  return status && `${status.dev}:${status.ino}`;
+  return status ? `${status.dev}:${status.ino}` : destinationOf(path);
 }
 
 export class Job {
@@ -77,24 +84,43 @@ export class Job {
     return nodeFiles.read(path);
   }
 
-  /** Fails if writing there would destroy the model, its data or an input. */
-  async checkWritable(path: string): Promise<void> {
+  /** Fails if writing these would destroy the model, its data, an input, or one of them. */
+  async checkWritable(...paths: string[]): Promise<void> {
     const dataFiles = Object.keys((await this.outline()).externalBytes);
     const sources = [
       ...this.sources,
       ...dataFiles.map((file) => resolve(dirname(this.model), file)),
     ];
-    const identity = identityOf(path);
-    if (identity && sources.some((source) => identityOf(source) === identity)) {
-      throw new IsonnxError('IO_ERROR', `will not write over '${path}', which this command reads`);
+    const read = new Set(sources.map(identityOf));
+    const written = new Map<string, string>();
+    for (const path of paths) {
+      const identity = identityOf(path);
+      if (read.has(identity)) {
+        throw new IsonnxError('IO_ERROR', `will not write over '${path}', which this command reads`);
+      }
+      const other = written.get(identity);
+      if (other !== undefined) {
+        const detail = `will not write both '${other}' and '${path}', which are the same file`;
+        throw new IsonnxError('IO_ERROR', detail);
+      }
+      written.set(identity, path);
     }
   }
 
-  async write(path: string, content: Uint8Array | string): Promise<void> {
-    await this.checkWritable(path);
-    await mkdir(dirname(path), { recursive: true }).catch((error) => {
-      throw wrapError('IO_ERROR', `cannot write '${path}'`, error);
-    });
-    await nodeFiles.replace(path, typeof content === 'string' ? Buffer.from(content) : content);
+  /** Takes all that the command writes, so that nothing is written if any of it collides. */
+  async write(...files: OutputFile[]): Promise<void> {
+    const paths = files.map(({ path }) => path);
+    await this.checkWritable(...paths);
+    const written = new Set<string>();
+    for (const { path, content } of files) {
+      // Where a file system folds case, two names prove to be one only once the first exists.
+      if (written.has(identityOf(path))) await this.checkWritable(...paths);
+      await mkdir(dirname(path), { recursive: true }).catch((error) => {
+        throw wrapError('IO_ERROR', `cannot write '${path}'`, error);
+      });
+      const made = content();
+      await nodeFiles.replace(path, typeof made === 'string' ? Buffer.from(made) : made);
+      written.add(identityOf(path));
+    }
   }
 }

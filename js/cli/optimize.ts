@@ -28,7 +28,7 @@ export const optimize: Command = {
     await job.checkWritable(path);
     const options = { ...job.options, disabledPasses: args.all('disable-pass') };
     const bytes = await withProgress('Optimizing', () => job.api.optimizeModel(job.model, options));
-    await job.write(path, bytes);
+    await job.write({ path, content: () => bytes });
 
     const [before, after] = [await job.outline(), outline(job.engine, bytes)];
     const [old, now] = [before, after].map(

@@ -5,7 +5,7 @@ import { stringify, valueToJson } from '../files/json.js';
 import { fitsNpy, writeNpy } from '../files/npy.js';
 import { readValues } from '../files/read.js';
 import type { NamedValues, Value } from '../values.js';
-import type { Job } from './job.js';
+import type { Job, OutputFile } from './job.js';
 
 /** A model's names may hold anything, so each gets a plain file name of its own. */
 async function pathsIn(job: Job, folder: string): Promise<Map<string, string>> {
@@ -22,23 +22,25 @@ async function pathsIn(job: Job, folder: string): Promise<Map<string, string>> {
   return paths;
 }
 
-export async function writeOutputs(
+/** By the outputs' names. */
+export async function outputFiles(
   job: Job,
   folder: string,
   outputs: NamedValues,
-): Promise<Map<string, string>> {
-  const paths = await pathsIn(job, folder);
-  for (const path of paths.values()) await job.checkWritable(path);
-  for (const [name, path] of paths) {
+): Promise<Map<string, OutputFile>> {
+  const files = new Map<string, OutputFile>();
+  for (const [name, path] of await pathsIn(job, folder)) {
     const value = outputs[name] as Value;
     if (path.endsWith('.npy') && value && 'dims' in value) {
-      await job.write(path, writeNpy(fitsNpy(value.type) ? value : widen(job.engine, value)));
+      const content = (): Uint8Array =>
+        writeNpy(fitsNpy(value.type) ? value : widen(job.engine, value));
+      files.set(name, { path, content });
     } else {
-      paths.set(name, path.replace(/npy$/, 'json'));
-      await job.write(paths.get(name) as string, stringify(valueToJson(job.engine, value)));
+      const content = (): string => stringify(valueToJson(job.engine, value));
+      files.set(name, { path: path.replace(/npy$/, 'json'), content });
     }
   }
-  return paths;
+  return files;
 }
 
 export async function readOutputs(job: Job, folder: string): Promise<NamedValues> {
@@ -47,7 +49,8 @@ export async function readOutputs(job: Job, folder: string): Promise<NamedValues
   const declared = outputs.map((output) => (output.isTensor ? { ...output, shape: [] } : output));
   const values = [];
   for (const [name, path] of await pathsIn(job, folder)) {
-    values.push(...readValues(job.engine, { name, path, bytes: await job.read(path) }, declared));
+    const file = { name, path, bytes: await job.read(path) };
+    values.push(...(await readValues(job.engine, file, declared)));
   }
   return Object.fromEntries(values);
 }

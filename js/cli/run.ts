@@ -6,8 +6,8 @@ import { table } from '../text.js';
 import type { NamedValues, Value } from '../values.js';
 import { type Command, UsageError, inputOptions, targetOptions } from './arguments.js';
 import { type Inputs, allInputs, withInputHint } from './inputs.js';
-import { Job } from './job.js';
-import { writeOutputs } from './outputs.js';
+import { Job, type OutputFile } from './job.js';
+import { outputFiles } from './outputs.js';
 import { withProgress } from './progress.js';
 
 async function runPlainly(
@@ -19,22 +19,17 @@ async function runPlainly(
 }
 
 /** With the inputs' files in it, `verify` needs no more than the receipt. */
-async function saveReceipt(
-  job: Job,
-  path: string,
-  receipt: Receipt,
-  { paths }: Inputs,
-): Promise<void> {
+function receiptFile(path: string, receipt: Receipt, { paths }: Inputs): OutputFile {
   for (const [name, file] of paths) {
     receipt.inputs[name].file = relative(dirname(path), file).replaceAll(sep, '/');
   }
-  await job.write(path, stringify(receipt));
+  return { path, content: () => stringify(receipt) };
 }
 
 function summarize(
   job: Job,
   values: NamedValues,
-  paths: ReadonlyMap<string, string> | undefined,
+  paths: ReadonlyMap<string, string>,
 ): object[] {
   return Object.entries(values as Record<string, Value>).map(([name, value]) => ({
     name,
@@ -42,7 +37,7 @@ function summarize(
       ? { type: value.type, shape: value.dims }
       : { type: describeShape(value) }),
     preview: preview(job.engine, value),
-    file: paths?.get(name) ?? null,
+    file: paths.get(name) ?? null,
   }));
 }
 
@@ -69,8 +64,10 @@ export const run: Command = {
       ? withProgress('Running', () => job.api.runWithReceipt(job.model, inputs.values, options))
       : runPlainly(job, inputs.values);
     const { outputs, receipt } = await withInputHint<Awaited<typeof work>>(inputs, work);
-    const paths = folder === undefined ? undefined : await writeOutputs(job, folder, outputs);
-    if (receiptPath && receipt) await saveReceipt(job, receiptPath, receipt, inputs);
+    const files = folder === undefined ? [] : [...(await outputFiles(job, folder, outputs))];
+    const receipts = receiptPath && receipt ? [receiptFile(receiptPath, receipt, inputs)] : [];
+    await job.write(...files.map(([, file]) => file), ...receipts);
+    const paths = new Map(files.map(([name, { path }]) => [name, path]));
 
     const fingerprint = await job.api.fingerprint(outputs);
     const rows = Object.entries(inputs.values).map(([name, value]) => {
@@ -78,7 +75,7 @@ export const run: Command = {
       return ['Input', `${name}: ${describeShape(value as Value)}, ${source}`];
     });
     for (const [name, value] of Object.entries(outputs as Record<string, Value>)) {
-      const place = paths ? `, written to ${paths.get(name)}` : '';
+      const place = paths.has(name) ? `, written to ${paths.get(name)}` : '';
       rows.push(['Output', `${name}: ${describeShape(value)}${place}`]);
       for (const detail of [preview(job.engine, value), describeRange(job.engine, value)]) {
         if (detail) rows.push(['', `  ${detail}`]);

@@ -26,7 +26,7 @@ async function findInputs(
     const source = join(dirname(path), file);
     if (statSync(source, { throwIfNoEntry: false })?.isFile()) {
       const found = { name, path: source, bytes: await job.read(source) };
-      values.push(...readValues(job.engine, found, (await job.outline()).inputs, shapes));
+      values.push(...(await readValues(job.engine, found, (await job.outline()).inputs, shapes)));
     } else if (!random) {
       throw new IsonnxError(
         'INVALID_INPUT',

@@ -1,5 +1,4 @@
 // Reads a model's inputs from .npy, .npz, .pb and JSON files.
-import { unzipSync } from 'fflate';
 import type { Engine } from '../engine.js';
 import { IsonnxError } from '../errors.js';
 import type { ValueMetadata } from '../metadata.js';
@@ -9,6 +8,7 @@ import type { Value } from '../values.js';
 import { fitShape, fitType } from './fit.js';
 import { isObject, isTensorObject, parseJson, valueFromJson } from './json.js';
 import { isNpy, readNpy } from './npy.js';
+import { unpackNpz } from './npz.js';
 
 export interface ValueFile {
   readonly path: string;
@@ -19,14 +19,6 @@ export interface ValueFile {
 
 /** A value that is read once its input is known. */
 type Member = (declared: ValueMetadata | undefined) => Value;
-
-function npzMembers(bytes: Uint8Array): [string, Member][] {
-  return Object.entries(unzipSync(bytes)).map(([name, file]) => {
-    if (!name.endsWith('.npy'))
-      throw new Error(`it is a zip archive with '${name}' in it, not an .npz file`);
-    return [name.slice(0, -4), () => readNpy(file)];
-  });
-}
 
 function jsonMembers(
   engine: Engine,
@@ -46,15 +38,17 @@ function jsonMembers(
   return Object.entries(json).map(([name, item]) => [name, member(item)]);
 }
 
-function membersOf(
+async function membersOf(
   engine: Engine,
   file: ValueFile,
   inputs: readonly ValueMetadata[],
-): [string, Member][] {
+): Promise<[string, Member][]> {
   const { path, bytes } = file;
   if (bytes.length === 0) throw new Error('it is empty');
   if (isNpy(bytes)) return [['', () => readNpy(bytes)]];
-  if (bytes[0] === 0x50 && bytes[1] === 0x4b) return npzMembers(bytes);
+  if (bytes[0] === 0x50 && bytes[1] === 0x4b) {
+    return (await unpackNpz(bytes)).map(([name, npy]) => [name, () => readNpy(npy)]);
+  }
   if (/\.json$/i.test(path)) return jsonMembers(engine, file, inputs);
   if (!/\.pb$/i.test(path))
     throw new Error('it is not in the .npy or .npz format, nor named .pb or .json');
@@ -83,15 +77,15 @@ function assign(
 }
 
 /** A flat list gets its shape from `shapes`, or else from the model. */
-export function readValues(
+export async function readValues(
   engine: Engine,
   file: ValueFile,
   inputs: readonly ValueMetadata[],
   shapes: ReadonlyMap<string, readonly number[]> = new Map(),
-): [string, Value][] {
+): Promise<[string, Value][]> {
   let place = `'${file.path}'`;
   try {
-    return assign(membersOf(engine, file, inputs), file.name, inputs).map(([name, read]) => {
+    return assign(await membersOf(engine, file, inputs), file.name, inputs).map(([name, read]) => {
       place = `'${file.path}' as '${name}'`;
       const declared = inputs.find((input) => input.name === name);
       const value = read(declared);

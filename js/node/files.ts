@@ -1,15 +1,16 @@
 import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
-import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { IsonnxError, wrapError } from '../errors.js';
 import type { Files } from '../sources.js';
+import { replaceFile } from './replace-file.js';
 
 const maxReadBytes = 1 << 30;
 
 export const nodeFiles: Files = {
   pathOf(address) {
-    if (/^(https?|data|blob):/i.test(address)) return undefined;
+    if (/^\s*((https?|data|blob):|(?!file:)[a-z][a-z\d+.-]+:\/\/)/i.test(address)) return undefined;
     try {
       const path = address.startsWith('file://') ? fileURLToPath(address) : address;
       // C++ would take it for the path's end.
@@ -53,14 +54,5 @@ export const nodeFiles: Files = {
     }
   },
 
-  async replace(path, bytes) {
-    const draft = `${path}.${crypto.randomUUID()}.tmp`;
-    try {
-      await writeFile(draft, bytes, { flush: true });
-      await rename(draft, path);
-    } catch (error) {
-      await rm(draft, { force: true }).catch(() => undefined);
-      throw wrapError('IO_ERROR', `cannot write '${path}'`, error);
-    }
-  },
+  replace: replaceFile,
 };

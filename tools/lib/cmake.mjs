@@ -63,7 +63,8 @@ function compilerOptions(platform) {
   if (platform === 'native') return [`-DCMAKE_CXX_COMPILER=${nativeCompiler}`];
   if (platform === 'arm64') {
     const system = ['-DCMAKE_SYSTEM_NAME=Linux', '-DCMAKE_SYSTEM_PROCESSOR=aarch64'];
-    return [...system, '-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++'];
+    const compiler = join(cache, 'arm64/bin/aarch64-conda-linux-gnu-g++');
+    return [...system, `-DCMAKE_CXX_COMPILER=${compiler}`];
   }
   const emscripten = join(cache, 'main/lib/emscripten-4.0.9');
   return [`-DCMAKE_TOOLCHAIN_FILE=${emscripten}/cmake/Modules/Platform/Emscripten.cmake`];
@@ -100,6 +101,7 @@ function runNinja(folder, targets) {
 export async function ensureLibraries(platform) {
   await ensureEnvironment('main');
   if (platform === 'wasm') await ensureEnvironment('emscripten');
+  if (platform === 'arm64') await ensureEnvironment('arm64');
   await ensureEnvironment('auxiliary');
   await ensureSources();
   const files = ['CMakeLists.txt', 'mbedtls_config.h', 'common.cmake'].map(

@@ -3,7 +3,13 @@ import { delimiter, join } from 'node:path';
 import { cache, ensure, recipeOf, root } from './cache.mjs';
 import { isInstalled, run } from './process.mjs';
 
-/** @typedef {'main' | 'emscripten' | 'auxiliary' | 'cuda' | 'redis' | 'exporters'} EnvironmentName */
+/**
+ * @typedef {'main' | 'emscripten' | 'auxiliary' | 'cuda' | 'redis' | 'exporters' | 'arm64'
+ *   | 'arm64-node' | 'firefox'} EnvironmentName
+ */
+
+// Packages for another processor, to run with the C library of arm64.yml.
+const foreignVariables = { CONDA_SUBDIR: 'linux-aarch64', CONDA_OVERRIDE_GLIBC: '2.28' };
 
 function findCondaClient() {
   const client = ['micromamba', 'mamba', 'conda'].find(isInstalled);
@@ -26,7 +32,8 @@ export async function ensureEnvironment(name) {
     const client = findCondaClient();
     const update = client === 'micromamba' ? ['install', '--yes'] : ['env', 'update'];
     const command = existsSync(join(prefix, 'conda-meta')) ? update : ['env', 'create', '--yes'];
-    run(client, [...command, '--prefix', prefix, '--file', join(root, file)]);
+    const env = { ...process.env, ...(name === 'arm64-node' && foreignVariables) };
+    run(client, [...command, '--prefix', prefix, '--file', join(root, file)], { env });
   });
   return prefix;
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dist, writeDeclarations, writeNodeBundles, writeWebBundle } from './bundle.mjs';
 import { root } from './cache.mjs';
@@ -42,9 +42,10 @@ async function makeAddon(configuration, checks) {
  */
 async function makeModule(quick, checks) {
   const folder = await build('wasm', ['isonnx_wasm', ...checks]);
-  const { binary, layout } = await finishModule(join(folder, 'isonnx_wasm.wasm'), quick);
+  const { binary, layout, symbols } = await finishModule(join(folder, 'isonnx_wasm.wasm'), quick);
   await writeWebBundle(binary, layout);
   writeFileSync(layoutFile, JSON.stringify(layout));
+  if (symbols) copyFileSync(symbols, join(folder, 'symbols.txt'));
 }
 
 /**

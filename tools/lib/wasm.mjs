@@ -70,13 +70,15 @@ function findLayout(path) {
  * Optimizes the module and finds what js/wasm/variants.ts changes. All clones share the result.
  * @param {string} linked
  * @param {boolean} quick leaves the module as it is, with its function names
- * @returns {Promise<{binary: Buffer, layout: Layout}>}
+ * @returns {Promise<{binary: Buffer, layout: Layout, symbols?: string}>} `symbols` is a file that
+ *   names the optimized module's functions
  */
 export async function finishModule(linked, quick) {
   if (quick) return { binary: readFileSync(linked), layout: findLayout(linked) };
   const recipe = sha256(readFileSync(linked)).slice(0, 16) + recipeOf('tools/lib/wasm.mjs');
   const folder = join(cache, 'modules', recipe);
   const [result, layoutFile] = [join(folder, 'isonnx.wasm'), join(folder, 'layout.json')];
+  const symbols = join(folder, 'symbols.txt');
   await ensure(folder, recipe, () => {
     console.error('Optimizing the WebAssembly module');
     mkdirSync(folder, { recursive: true });
@@ -84,8 +86,10 @@ export async function finishModule(linked, quick) {
     // After inlining into a function, wasm-opt moves its vector constants back into its loops, where
     // V8 builds them anew in each round. So would -O3.
     passes.push('--one-caller-inline-max-function-size=0');
+    passes.push(`--symbolmap=${symbols}`);
     run(join(cache, 'auxiliary/bin/wasm-opt'), [linked, '-o', result, ...passes, ...features]);
     writeFileSync(layoutFile, JSON.stringify(findLayout(result)));
   });
-  return { binary: readFileSync(result), layout: JSON.parse(readFileSync(layoutFile, 'utf8')) };
+  const layout = JSON.parse(readFileSync(layoutFile, 'utf8'));
+  return { binary: readFileSync(result), layout, symbols };
 }

@@ -1,0 +1,4 @@
+# For the tests in browsers.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - firefox=157.0
