@@ -40,6 +40,7 @@ endif()
 include(tools/cmake/tests.cmake)
 if(NOT EMSCRIPTEN)
   add_subdirectory(tests/fuzz)
+  add_subdirectory(tests/machines)
 endif()
 
 if(ISONNX_CUDA)

@@ -17,6 +17,8 @@ SOURCES: dict[str, list[str]] = {
     "light": [],
     "reported": ["../cases/*/*"],
     "related": ["related/*.py", "differential/contract.py", "differential/values.py"],
+    "corrections": ["judged.py", "oracles.py"],
+    "kernels": ["judged.py", "oracles.py"],
     "real": ["inputs/*", "downloads.py", "resnet.py", "oracles.py"],
     "exports": [],
     "differential": ["differential/**/*.py", "oracles.py"],

@@ -18,14 +18,14 @@ async function checkEverywhere(name) {
   return fingerprints;
 }
 
-describe.each(['backend', 'reported'])('%s', (suite) => {
+describe.each(['backend', 'reported', 'kernels'])('%s', (suite) => {
   const golden = readGolden(suite);
   test.each(listCases(suite))('%s', async (name) => {
     expect(await checkEverywhere(name)).toEqual(golden.get(name));
   });
 });
 
-describe.each(['related', 'differential', 'exports'])('%s', (suite) => {
+describe.each(['related', 'corrections', 'differential', 'exports'])('%s', (suite) => {
   test.each(listCases(suite))('%s', async (name) => {
     await checkEverywhere(name);
   });

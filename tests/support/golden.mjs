@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { root } from '../../tools/lib/cache.mjs';
 
 /** The other suites are made with arithmetic that may differ between machines. */
-export const GOLDEN_SUITES = ['backend', 'light', 'reported', 'real', 'large'];
+export const GOLDEN_SUITES = ['backend', 'light', 'reported', 'kernels', 'real', 'large'];
 export const GOLDEN_DIGITS = 16;
 
 const pathOf = (suite) => join(root, 'tests/golden', `${suite}.txt`);

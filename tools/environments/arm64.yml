@@ -1,4 +1,4 @@
-# The cross compiler for the NEON kernels, with a C library for AArch64 programs under QEMU.
+# The cross compiler for the NEON kernels.
 channels: [conda-forge, nodefaults]
 dependencies:
   - gxx_impl_linux-aarch64=15

@@ -4,12 +4,8 @@ import { cache, ensure, recipeOf, root } from './cache.mjs';
 import { isInstalled, run } from './process.mjs';
 
 /**
- * @typedef {'main' | 'emscripten' | 'auxiliary' | 'cuda' | 'redis' | 'exporters' | 'arm64'
- *   | 'arm64-node' | 'firefox'} EnvironmentName
+ * @typedef {'main' | 'emscripten' | 'auxiliary' | 'cuda' | 'redis' | 'exporters' | 'arm64'} EnvironmentName
  */
-
-// Packages for another processor, to run with the C library of arm64.yml.
-const foreignVariables = { CONDA_SUBDIR: 'linux-aarch64', CONDA_OVERRIDE_GLIBC: '2.28' };
 
 function findCondaClient() {
   const client = ['micromamba', 'mamba', 'conda'].find(isInstalled);
@@ -32,8 +28,7 @@ export async function ensureEnvironment(name) {
     const client = findCondaClient();
     const update = client === 'micromamba' ? ['install', '--yes'] : ['env', 'update'];
     const command = existsSync(join(prefix, 'conda-meta')) ? update : ['env', 'create', '--yes'];
-    const env = { ...process.env, ...(name === 'arm64-node' && foreignVariables) };
-    run(client, [...command, '--prefix', prefix, '--file', join(root, file)], { env });
+    run(client, [...command, '--prefix', prefix, '--file', join(root, file)]);
   });
   return prefix;
 }

@@ -10,12 +10,12 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, join } from 'node:path';
+import { debianSourceList, openArchive } from './apt.mjs';
 import { cache, ensure, root, sha256 } from './cache.mjs';
 import { run } from './process.mjs';
 
 const sources = join(cache, 'sources');
 const downloads = join(cache, 'downloads');
-const debianSourceList = '/etc/apt/sources.list.d/debian.sources';
 
 /**
  * `name` is also the Debian source package whose original tarball has that hash.
@@ -61,25 +61,11 @@ function findDownload(archive) {
     .find((path) => sha256(readFileSync(path)) === archive.sha256);
 }
 
-/**
- * Uses a private package list, so that the system's is left alone and root is not needed.
- * @param {string} name
- */
+/** @param {string} name */
 function downloadDebianSource(name) {
-  const state = join(downloads, 'apt');
-  for (const folder of ['parts', 'lists/partial', 'cache/archives/partial']) {
-    mkdirSync(join(state, folder), { recursive: true });
-  }
   const list = readFileSync(debianSourceList, 'utf8').replace(/^Types: .*$/gm, 'Types: deb-src');
-  writeFileSync(join(state, 'parts', 'debian.sources'), list);
-  const options = [
-    'Dir::Etc::SourceList=/dev/null',
-    `Dir::Etc::SourceParts=${state}/parts`,
-    `Dir::State::Lists=${state}/lists`,
-    `Dir::Cache=${state}/cache`,
-  ].flatMap((option) => ['-o', option]);
-  run('apt-get', [...options, '-qq', 'update']);
-  run('apt-get', [...options, '-qq', 'source', '--download-only', name], { cwd: downloads });
+  const apt = openArchive(join(downloads, 'apt'), { sources: list });
+  apt(['source', '--download-only', name], downloads);
 }
 
 /**

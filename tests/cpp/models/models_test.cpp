@@ -172,13 +172,19 @@ const bool kRegistered = register_suites();
 TEST(Suites, ArePrepared) {
   SCOPED_TRACE("tests/data/prepare.sh writes the suites into " + cases_folder());
   ASSERT_TRUE(kRegistered);
-  EXPECT_EQ(list_cases("backend").size(), 1877U);
+  EXPECT_EQ(list_cases("backend").size(), 1875U);
   EXPECT_EQ(list_cases("light").size(), 9U);
-  EXPECT_GE(list_cases("reported").size(), 57U);
+  EXPECT_GE(list_cases("reported").size(), 70U);
   EXPECT_GE(list_cases("real").size(), 6U);
-  for (const char* suite : {"exports", "related", "differential"}) {
+  for (const char* suite : {"corrections", "kernels", "exports", "related", "differential"}) {
     EXPECT_FALSE(list_cases(suite).empty()) << suite;
   }
+}
+
+// A set that failed its self-check would drop out of all the tests above.
+TEST(Suites, RunOnEveryInstructionSetOfThisMachine) {
+  const Session session = Session::from_file(read_case(list_cases("kernels").at(0)).model_path);
+  EXPECT_EQ(session.report().skipped_instruction_sets, std::vector<std::string>());
 }
 
 TEST(Suites, NoticeWrongValues) {

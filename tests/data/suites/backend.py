@@ -12,6 +12,8 @@ EXCUSED = (
     r"test_bernoulli.*|test_training_dropout(_default)?(_mask)?",
     # ImageDecoder's output depends on the codec library.
     r"test_image_decoder_.*",
+    # They stop short of the last input, unlike PyTorch and ONNX Runtime, which align the corners.
+    r"test_resize_downsample_scales_(linear|cubic)_align_corners",
     # Training operators.
     r"test_(adagrad|adam|momentum|nesterov_momentum|gradient_of)(_.*)?",
 )

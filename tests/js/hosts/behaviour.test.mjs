@@ -10,12 +10,12 @@ const folders = { '/dist/': join(root, 'dist'), '/data/': folder, '/': join(HOST
 const scenario = (name) => `import('/behaviour.mjs').then((page) => page.${name}())`;
 
 describe.each(['chromium', 'firefox'])('%s', (name) => {
-  const { evaluate, visit } = useBrowser(name);
+  const { evaluate, visit, browserTest } = useBrowser(name);
 
   describe.each([true, false])('isolated: %p', (threads) => {
     const headers = threads ? ISOLATED : {};
 
-    test.each([
+    browserTest.each([
       ['abortEndlessRun', ['ABORTED', 3]],
       ['shortRunsStayOnThePage', 4],
       ['externalData', [[11, 22], 'IO_ERROR']],
@@ -25,13 +25,13 @@ describe.each(['chromium', 'firefox'])('%s', (name) => {
       expect(await evaluate(folders, headers, scenario(name))).toEqual(expected);
     });
 
-    test('a policy that forbids eval and blob workers still lets models run', async () => {
+    browserTest('a policy that forbids eval and blob workers still lets models run', async () => {
       const policy = { 'Content-Security-Policy': "default-src 'self' 'wasm-unsafe-eval'" };
       const { result } = await evaluate(folders, { ...headers, ...policy }, scenario('double'));
       expect(result).toBe(42);
     });
 
-    test('nothing is fetched but the bundle and the model', async () => {
+    browserTest('nothing is fetched but the bundle and the model', async () => {
       const site = await serve(folders, headers);
       await visit(site.url, (page) => page.evaluate(scenario('double'))).finally(site.close);
       const requests = site.requests.filter((path) => path !== '/favicon.ico');

@@ -1,10 +1,11 @@
-// Serves folders on localhost, and runs scripts from them in the system's browsers.
-import { execFileSync } from 'node:child_process';
+// Serves folders on localhost, and runs scripts from them in browsers.
 import { once } from 'node:events';
 import { createReadStream, statSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { extname, join } from 'node:path';
+import { ensureHost, findHost } from '../../../tools/lib/hosts.mjs';
+import { testWith } from './project.mjs';
 
 const TYPES = {
   '.wasm': 'application/wasm',
@@ -21,9 +22,8 @@ export const ISOLATED = {
 const BROWSERS = {
   chromium: {
     browser: 'chrome',
-    args: ['--disable-gpu', '--disable-quic', '--disable-component-update'].concat(
-      process.getuid?.() === 0 ? ['--no-sandbox'] : [],
-    ),
+    // The sandbox needs a helper that only root can install, and the pages are the tests' own.
+    args: ['--disable-gpu', '--disable-quic', '--disable-component-update', '--no-sandbox'],
   },
   firefox: { browser: 'firefox' },
 };
@@ -55,19 +55,19 @@ export async function serve(folders, headers = {}) {
   };
 }
 
-/** Starts `chromium` or `firefox`, from PATH. */
-export function launch(name) {
-  const executablePath = execFileSync('which', [name], { encoding: 'utf8' }).trim();
+/** Starts `chromium` or `firefox`. */
+export async function launch(name) {
+  const executablePath = await ensureHost(name);
   const puppeteer = createRequire(import.meta.url)('puppeteer-core');
   const patience = { timeout: 110000, protocolTimeout: 600000 };
   return puppeteer.launch({ ...BROWSERS[name], ...patience, executablePath });
 }
 
-/** Keeps a browser open for the enclosing block's tests. */
+/** Keeps a browser open for the enclosing block's tests, which `browserTest` declares. */
 export function useBrowser(name) {
   let browser;
   beforeAll(async () => {
-    browser = await launch(name);
+    if (findHost(name)) browser = await launch(name);
   });
   afterAll(() => browser?.close());
 
@@ -91,5 +91,5 @@ export function useBrowser(name) {
       site.close();
     }
   }
-  return { visit, evaluate };
+  return { visit, evaluate, browserTest: testWith(name) };
 }

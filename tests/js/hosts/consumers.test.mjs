@@ -11,7 +11,7 @@ import { HOSTS, execute, install, miniLmFolder, pack } from './project.mjs';
 const project = scratchFolder();
 const inputs = join(root, 'tests/data/inputs');
 const folders = { '/inputs/': inputs, '/': project };
-const { evaluate, visit } = useBrowser('chromium');
+const { evaluate, visit, browserTest } = useBrowser('chromium');
 
 beforeAll(() => {
   const isonnx = `file:${pack(project)}`;
@@ -40,7 +40,7 @@ test('the overrides leave no ONNX Runtime installed', () => {
   expect(new Set(runtimes.map((path) => packages[path].name))).toEqual(new Set(['isonnx']));
 });
 
-test('transformers.js gives the same embeddings in Node and in Chromium', async () => {
+browserTest('transformers.js gives the same embeddings in Node and in Chromium', async () => {
   const texts = JSON.stringify(['A cat naps.', 'A kitten is sleeping.', 'Interest rates rose.']);
   const call = (script, models) =>
     `import('${script}').then(({ embed }) => embed('${models}', ${texts}))`;
@@ -71,7 +71,7 @@ test('ocr-node reads an image', () => {
   expect(lines.map(({ text }) => text).join(' ')).toBe('Same bits everywhere');
 });
 
-test('vad-web finds the speech between two silences', async () => {
+browserTest('vad-web finds the speech between two silences', async () => {
   const model = '/node_modules/@ricky0123/vad-web/dist/silero_vad_legacy.onnx';
   const script = `import('/dist/find-speech.js').then((m) => m.findSpeech('${model}', '/inputs/speech.wav'))`;
   const { speech } = await evaluate(folders, {}, script);
@@ -80,7 +80,7 @@ test('vad-web finds the speech between two silences', async () => {
   expect(speech[0].end - speech[0].start).toBeGreaterThan(1000);
 });
 
-test("the search example's page has the server's embeddings, and finds by meaning", async () => {
+browserTest("the search example's page has the server's embeddings, and finds by meaning", async () => {
   const args = [join(root, 'examples/search/server.mjs'), join(project, 'minilm'), '0'];
   const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
   const [url] = await once(server.stdout, 'data');

@@ -1,8 +1,10 @@
-// The installed C++ package, under the system's CMake and g++.
+// The installed C++ package, under the system's CMake and g++ if it has them.
 import { copyFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { root } from '../../../tools/lib/cache.mjs';
-import { jobs } from '../../../tools/lib/cmake.mjs';
+import { jobs, nativeCompiler } from '../../../tools/lib/cmake.mjs';
+import { tool } from '../../../tools/lib/environments.mjs';
+import { isInstalled } from '../../../tools/lib/process.mjs';
 import { scratchFolder } from '../fixtures.mjs';
 import { useBrowser } from './browser.mjs';
 import { blocksIn } from './manual.mjs';
@@ -13,23 +15,30 @@ const [prefix, project] = [join(scratch, 'prefix'), join(scratch, 'project')];
 const model = join(DIGITS, 'model.onnx');
 const program = (name, ...args) => execute(join(project, 'build', name), args);
 
+const hasSystemTools = ['cmake', 'make', 'g++'].every(isInstalled);
+const cmake = hasSystemTools ? 'cmake' : tool('cmake');
+const generator = hasSystemTools ? [] : ['-GNinja', `-DCMAKE_MAKE_PROGRAM=${tool('ninja')}`];
+const compilers = hasSystemTools
+  ? ['-DCMAKE_CXX_COMPILER=g++']
+  : [`-DCMAKE_CXX_COMPILER=${nativeCompiler}`, `-DCMAKE_C_COMPILER=${tool('x86_64-conda-linux-gnu-gcc')}`];
+
 const samples = ['c', 'cpp']
   .flatMap((language) => blocksIn(language).map(([page, code]) => ({ page, language, code })))
   .filter(({ code }) => code.includes('int main('))
   .map((sample, index) => ({ ...sample, name: `${basename(sample.page, '.md')}_${index}` }));
 
 beforeAll(() => {
-  execute('cmake', ['-S', '.', '-B', 'build/package']);
-  execute('cmake', ['--build', 'build/package', '-j', jobs]);
-  execute('cmake', ['--install', 'build/package', '--prefix', prefix]);
+  execute(cmake, ['-S', '.', '-B', 'build/package', ...generator]);
+  execute(cmake, ['--build', 'build/package', '-j', jobs]);
+  execute(cmake, ['--install', 'build/package', '--prefix', prefix]);
 
   cpSync(join(HOSTS, 'cpp'), project, { recursive: true });
   copyFileSync(join(DIGITS, 'predict.cpp'), join(project, 'predict.cpp'));
   for (const { name, language, code } of samples)
     writeFileSync(join(project, `${name}.${language}`), code);
-  const options = [`-DCMAKE_PREFIX_PATH=${prefix}`, '-DCMAKE_CXX_COMPILER=/usr/bin/g++'];
-  execute('cmake', ['-S', '.', '-B', 'build', ...options], project);
-  execute('cmake', ['--build', 'build', '-j', jobs], project);
+  const options = [`-DCMAKE_PREFIX_PATH=${prefix}`, ...generator, ...compilers];
+  execute(cmake, ['-S', '.', '-B', 'build', ...options], project);
+  execute(cmake, ['--build', 'build', '-j', jobs], project);
 }, 1800000);
 
 test('a project outside the checkout reads the digit, with the bits of the command', () => {
@@ -40,7 +49,7 @@ test('a project outside the checkout reads the digit, with the bits of the comma
 
 test('the library exports only its API', () => {
   const args = ['--dynamic', '--defined-only', '--demangle', '--just-symbols'];
-  const names = execute('nm', [...args, join(prefix, 'lib/libisonnx.so')]).split('\n');
+  const names = execute(tool('x86_64-conda-linux-gnu-nm'), [...args, join(prefix, 'lib/libisonnx.so')]).split('\n');
   const headers = execute('sh', ['-c', 'cat include/isonnx/*.h'], prefix);
   const isDeclared = (name) => {
     const match = /^(?:(?:typeinfo|typeinfo name|vtable) for )?(?:isonnx::(\w+)|(isonnx_\w+))/.exec(
@@ -64,9 +73,9 @@ test.each(samples)('the $language of $page runs', ({ name, code }) => {
 });
 
 describe('a receipt from Chromium', () => {
-  const { evaluate } = useBrowser('chromium');
+  const { evaluate, browserTest } = useBrowser('chromium');
 
-  test('verifies with the addon and from C++, but not for a changed model', async () => {
+  browserTest('verifies with the addon and from C++, but not for a changed model', async () => {
     const script = `import('/dist/web.mjs').then(async (isonnx) => {
       const model = '/examples/digits/model.onnx';
       const inputs = await isonnx.randomInputs(await isonnx.InferenceSession.create(model), { seed: 11 });

@@ -1,13 +1,15 @@
 // The golden fingerprints hold in every JavaScript engine.
-import { symlinkSync, writeFileSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../../../tools/lib/cache.mjs';
 import { tool } from '../../../tools/lib/environments.mjs';
-import { listCases, readCase } from '../../support/cases.mjs';
+import { findHost } from '../../../tools/lib/hosts.mjs';
+import { listCases } from '../../support/cases.mjs';
 import { GOLDEN_DIGITS, readGolden } from '../../support/golden.mjs';
+import { writeManifest } from '../../support/manifest.mjs';
 import { scratchFolder } from '../fixtures.mjs';
 import { ISOLATED, useBrowser } from './browser.mjs';
-import { HOSTS, execute } from './project.mjs';
+import { HOSTS, execute, testWith } from './project.mjs';
 
 const MINUTES = 60000;
 const folder = scratchFolder();
@@ -20,23 +22,15 @@ const REAL = [
   'resnet50',
   'silero-vad',
 ];
-const names = [...REAL.map((name) => `real/${name}`), ...listCases('reported')];
-const golden = new Map([...readGolden('real'), ...readGolden('reported')]);
+const names = [...REAL.map((name) => `real/${name}`), ...['reported', 'kernels'].flatMap(listCases)];
+const golden = new Map(['real', 'reported', 'kernels'].flatMap((suite) => [...readGolden(suite)]));
 
 beforeAll(() => {
-  let files = 0;
-  const describeInput = ([input, { type, dims, data }]) => {
-    if (type === 'string') return { input, type, dims, strings: data };
-    writeFileSync(join(folder, `${++files}.bin`), data);
-    return { input, type, dims, storage: data.constructor.name, file: `${files}.bin` };
-  };
-  const manifest = names.map((name, index) => {
-    const { model, dataSets } = readCase(name);
-    symlinkSync(model, join(folder, `${index}.onnx`));
-    const inputs = dataSets.map((data) => Object.entries(data.inputs).map(describeInput));
-    return { name, model: `${index}.onnx`, dataSets: inputs };
-  });
-  writeFileSync(join(folder, 'manifest.json'), JSON.stringify(manifest));
+  const options = { intraOpNumThreads: 2 };
+  writeManifest(
+    folder,
+    names.map((name) => ({ label: name, name, options })),
+  );
   symlinkSync(join(root, 'dist/isonnx-portable.wasm'), join(folder, 'isonnx-portable.wasm'));
 });
 
@@ -45,7 +39,7 @@ function expectGolden({ fingerprints, ...info }, expectedInfo) {
   expect(names.map((name) => [name, short(name)])).toEqual(
     names.map((name) => [name, golden.get(name)]),
   );
-  expect(info).toMatchObject(expectedInfo);
+  expect(info).toMatchObject({ ...expectedInfo, skippedInstructionSets: [] });
 }
 
 const platform = `linux-${process.arch}`;
@@ -64,16 +58,16 @@ describe.each(['wasm', 'native'])('isonnx/%s', (target) => {
   });
 });
 
-test('in JavaScriptCore, with a compiled module and the software FMA', () => {
-  const output = execute('jsc', ['-m', join(HOSTS, 'golden-jsc.mjs')], folder);
+testWith('jsc')('in JavaScriptCore, with a compiled module and the software FMA', () => {
+  const output = execute(findHost('jsc'), ['-m', join(HOSTS, 'golden-jsc.mjs')], folder);
   expectGolden(JSON.parse(output), { instructionSets: ['wasm'], threads: false });
 });
 
 describe.each(['chromium', 'firefox'])('in %s', (name) => {
-  const { evaluate } = useBrowser(name);
+  const { evaluate, browserTest } = useBrowser(name);
   const folders = { '/dist/': join(root, 'dist'), '/data/': folder, '/': join(HOSTS, 'pages') };
 
-  test.each([true, false])(
+  browserTest.each([true, false])(
     'isolated: %p',
     async (threads) => {
       const script = "import('/golden-page.mjs').then((page) => page.default)";

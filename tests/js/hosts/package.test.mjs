@@ -76,7 +76,7 @@ test('the module is at most 1.3 MB gzipped', () => {
 });
 
 describe('with no configuration', () => {
-  const { evaluate } = useBrowser('chromium');
+  const { evaluate, browserTest } = useBrowser('chromium');
   const WEBPACK = `require(process.argv[1])({ mode: 'production', entry: './digit.mjs' }, (error, stats) => {
     if (error || stats.hasErrors()) throw error ?? new Error(stats.toString());
   })`;
@@ -100,7 +100,7 @@ describe('with no configuration', () => {
     },
   };
 
-  test.each(Object.keys(bundlers))('%s bundles a page that works', async (name) => {
+  browserTest.each(Object.keys(bundlers))('%s bundles a page that works', async (name) => {
     const folders = { '/digits/': DIGITS, '/': join(project, 'dist') };
     rmSync(folders['/'], { recursive: true, force: true });
     const script = `import('${bundlers[name]()}').then(() => result)`;

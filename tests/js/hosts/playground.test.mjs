@@ -19,7 +19,7 @@ const models = writeModels(
   folder,
 );
 const MARKUP = '<img src=x onerror="window.owned = true">';
-const { visit } = useBrowser('chromium');
+const { visit, browserTest } = useBrowser('chromium');
 
 const textOf = (page, id) => page.$eval(id, (node) => node.innerText);
 const waitFor = (page, id, text) => page.waitForSelector(`${id} ::-p-text(${text})`);
@@ -49,7 +49,7 @@ async function tabTo(page, label) {
   }
 }
 
-test('it starts with the embedded model, and fits a phone', () =>
+browserTest('it starts with the embedded model, and fits a phone', () =>
   withPage(async (page) => {
     expect(await textOf(page, '#outputs')).toMatch(/largest [\d.]+ at index 2/);
     expect(await textOf(page, '#fingerprint')).toBe(json('run', DIGITS, '-i', SAMPLE).fingerprint);
@@ -61,7 +61,7 @@ test('it starts with the embedded model, and fits a phone', () =>
     await screenshot(page, 'phone');
   }));
 
-test('by keyboard, it runs random inputs and saves a receipt that the command verifies', () =>
+browserTest('by keyboard, it runs random inputs and saves a receipt that the command verifies', () =>
   withPage(async (page) => {
     const client = await page.createCDPSession();
     await client.send('Page.setDownloadBehavior', { behavior: 'allow', downloadPath: folder });
@@ -82,7 +82,7 @@ test('by keyboard, it runs random inputs and saves a receipt that the command ve
     expect(isonnx('verify', DIGITS, '--receipt', 'receipt.json').status).toBe(0);
   }));
 
-test("it checks the command's receipts", () =>
+browserTest("it checks the command's receipts", () =>
   withPage(async (page) => {
     isonnx('run', DIGITS, '-i', SAMPLE, '--receipt', 'sample.json');
     await choose(page, '#receipt-file', join(folder, 'sample.json'));
@@ -97,7 +97,7 @@ test("it checks the command's receipts", () =>
     expect(await page.$('img')).toBeNull();
   }));
 
-test("a dropped model's names stay text", () =>
+browserTest("a dropped model's names stay text", () =>
   withPage(async (page) => {
     python(`
 model = onnx.load('evil.onnx')
@@ -120,7 +120,7 @@ onnx.save(model, 'evil.onnx')`);
     await screenshot(page, 'markup');
   }));
 
-test('it explains a model that cannot run, and takes external data', () =>
+browserTest('it explains a model that cannot run, and takes external data', () =>
   withPage(async (page) => {
     await choose(page, '#model-file', models.unknown);
     await waitFor(page, '#status', 'Frob');

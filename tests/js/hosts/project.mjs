@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cache, root } from '../../../tools/lib/cache.mjs';
+import { findHost } from '../../../tools/lib/hosts.mjs';
 
 export const HOSTS = join(root, 'tests/js/hosts');
 export const DIGITS = join(root, 'examples/digits');
@@ -16,6 +17,9 @@ export function execute(program, args, cwd = root) {
   if (status === 0) return stdout.trim();
   throw new Error(`${program} ended with ${error ?? signal ?? status}:\n${stdout}\n${stderr}`);
 }
+
+/** Jest's `test`, which skips if the system cannot have the host. `npm test` then says why. */
+export const testWith = (host) => (findHost(host) || process.env.CI ? test : test.skip);
 
 export const hostTool = (name) => join(HOSTS, 'node_modules/.bin', name);
 

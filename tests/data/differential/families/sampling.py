@@ -29,18 +29,6 @@ def _resize_modes(d: Draw) -> None:
     d.maybe(coordinate_transformation_mode=d.pick(*TRANSFORMS, *extra))
 
 
-def _judge_unchanged_shape(d: Draw, x: np.ndarray, scales: list[float]) -> None:
-    """Where the scales are too small to add a pixel, onnxruntime copies instead of sampling."""
-    if (np.multiply(x.shape, scales).astype(int) != x.shape).any():
-        return
-    for axis, (size, scale) in enumerate(zip(x.shape, scales, strict=True)):
-        shares, places = np.modf(np.arange(size) / scale)
-        low, high = (x.take(places.astype(int) + step, axis, mode="clip") for step in (0, 1))
-        shares = shares.reshape(-1, *[1] * (x.ndim - 1 - axis))
-        x = low if d.get("mode") == "nearest" else low * (1 - shares) + high * shares
-    d.expected = [x]
-
-
 def _resize(d: Draw) -> None:
     _resize_modes(d)
     x = _image(d, d.pick(1, 2, 2, 3))
@@ -51,7 +39,6 @@ def _resize(d: Draw) -> None:
     if d.version < 11:
         d.amend(judge="onnxruntime")  # The reference lacks these versions.
         d.operand("scales", scales)
-        _judge_unchanged_shape(d, x, scales)
         return
     if d.get("coordinate_transformation_mode") == "tf_crop_and_resize":
         d.maybe(extrapolation_value=7.0)
@@ -61,6 +48,13 @@ def _resize(d: Draw) -> None:
         d.given([]) if d.version == 11 else d.skip()
     if d.chance():
         d.given(scales)
+        # The reference divides by a length that is not whole, and samples where no length changes.
+        lengths = np.multiply([x.shape[axis] for axis in axes], scales)
+        transform = d.get("coordinate_transformation_mode")
+        joins_corners = transform in ("align_corners", "tf_crop_and_resize")
+        is_unchanged = (lengths.astype(int) == [x.shape[axis] for axis in axes]).all()
+        if (lengths % 1).any() and (joins_corners or is_unchanged):
+            d.amend(judge="onnxruntime")
         return
     d.given([]) if d.version == 11 else d.skip()
     d.given([d.integer(1, 12) if axis > 1 else x.shape[axis] for axis in axes])

@@ -1,23 +1,29 @@
 // Runs in every engine, so it assumes nothing but a way to read the files of manifest.json.
 
 export async function fingerprintCases(isonnx, readBytes) {
+  async function readValue(value) {
+    if (value === null) return null;
+    if (Array.isArray(value)) return Promise.all(value.map(readValue));
+    const { entries, type, dims, strings, storage, file } = value;
+    const exact = (item) => (item.integer ? BigInt(item.integer) : item);
+    if (entries) return new Map(entries.map((entry) => entry.map(exact)));
+    const data = strings ?? new globalThis[storage](new Uint8Array(await readBytes(file)).buffer);
+    return new isonnx.Tensor(type, data, dims);
+  }
+
   const manifest = JSON.parse(new TextDecoder().decode(await readBytes('manifest.json')));
   const fingerprints = {};
-  for (const { name, model, dataSets } of manifest) {
-    const session = await isonnx.InferenceSession.create(await readBytes(model), {
-      intraOpNumThreads: 2,
-    });
-    fingerprints[name] = [];
+  let skippedInstructionSets;
+  for (const { label, model, options, dataSets } of manifest) {
+    const session = await isonnx.InferenceSession.create(await readBytes(model), options);
+    ({ skippedInstructionSets } = session.report);
+    fingerprints[label] = [];
     for (const inputs of dataSets) {
       const feeds = {};
-      for (const { input, type, dims, strings, storage, file } of inputs) {
-        const data =
-          strings ?? new globalThis[storage](new Uint8Array(await readBytes(file)).buffer);
-        feeds[input] = new isonnx.Tensor(type, data, dims);
-      }
-      fingerprints[name].push(await isonnx.fingerprint(await session.run(feeds)));
+      for (const [name, value] of inputs) feeds[name] = await readValue(value);
+      fingerprints[label].push(await isonnx.fingerprint(await session.run(feeds)));
     }
     await session.release();
   }
-  return { fingerprints, ...(await isonnx.runtimeInfo()) };
+  return { fingerprints, skippedInstructionSets, ...(await isonnx.runtimeInfo()) };
 }

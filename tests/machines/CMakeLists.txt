@@ -1,0 +1,2 @@
+add_executable(isonnx_fingerprints EXCLUDE_FROM_ALL fingerprints.cpp)
+target_link_libraries(isonnx_fingerprints PRIVATE test_support)
