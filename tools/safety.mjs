@@ -1,5 +1,5 @@
 // `npm run test:safety [-- step ...]`: the slow checks that docs/safety.md describes.
-import { copyFileSync, mkdirSync } from 'node:fs';
+import { copyFileSync, cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { cache, root } from './lib/cache.mjs';
 import { build, jobs } from './lib/cmake.mjs';
@@ -72,6 +72,21 @@ const steps = {
       GTEST_FILTER: '-light.*:real_scalar.*',
     };
     run(tool('ctest'), [...args, '--timeout', '7200'], { env });
+  },
+  async sequences() {
+    await makePackage();
+    const folder = await build('address', ['isonnx_addon']);
+    const dist = join(folder, 'dist');
+    cpSync(join(root, 'dist'), dist, { recursive: true });
+    copyFileSync(join(folder, 'isonnx.node'), join(dist, 'isonnx-linux-x64.node'));
+    const env = {
+      ...options.env,
+      LD_PRELOAD: join(cache, 'main/lib/clang/21/lib/linux/libclang_rt.asan-x86_64.so'),
+      // Node does not free all its memory as it exits.
+      ASAN_OPTIONS: 'detect_leaks=0:allocator_may_return_null=1',
+    };
+    const args = ['--expose-gc', 'tests/safety/sequences.mjs', 'native', '1000', dist];
+    run(process.execPath, args, { ...options, env });
   },
   thread: () => googleTest('thread', 'test_runtime', 'Session.*:Threads.*:Loop.*'),
   'gcc-O0': goldens('gcc-O0'),

@@ -24,6 +24,37 @@ TEST(Loop, EndsByItsCountOrItsCondition) {
                         tensor<float>({3, 2}, {1, 2, 2, 4, 4, 8})));
 }
 
+std::string two_noisy_loops(std::string_view second_name, std::string_view seed = "") {
+  const auto loop = [&](std::string_view output, std::string_view name) {
+    return text_of(output, " = Loop(n, \"\") <body = b (int64 i, bool c) => (bool d, float[3] ", name,
+                   ") { d = Identity(c) ", name, " = RandomNormal <", seed, "shape = [3]> () }>\n");
+  };
+  return text_of("g () => (float[1, 3] a, float[1, 3] b, float[3] noise) <int64 n = {1}> {",
+                 loop("a", "noise"), loop("b", second_name),
+                 "noise = RandomNormal <shape = [3]> () }");
+}
+
+TEST(Loop, DrawsItsOwnNumbersUnderASharedName) {
+  const std::vector<std::byte> model = model_from_text(model_text(two_noisy_loops("noise")));
+  const NamedValues outputs = Session::from_bytes(model).run({});
+  const auto numbers = [&](const char* name) { return outputs.at(name).tensor().reshaped({3}); };
+  EXPECT_FALSE(same_bits(numbers("a"), numbers("b")));
+  EXPECT_FALSE(same_bits(numbers("a"), numbers("noise")));
+  const Session alone = load("g () => (float[3] noise) { noise = RandomNormal <shape = [3]> () }");
+  EXPECT_TRUE(same_bits(numbers("noise"), alone.run({}).at("noise").tensor()));
+  EXPECT_EQ(fingerprint(Session::from_bytes(model, {.optimize = false}).run({})),
+            fingerprint(outputs));
+  EXPECT_EQ(fingerprint(Session::from_bytes(optimize_model(model)).run({})), fingerprint(outputs));
+}
+
+TEST(Loop, DrawsByAnUnsharedNameOrBySeedAlone) {
+  const Session alone = load("g () => (float[3] own) { own = RandomNormal <shape = [3]> () }");
+  EXPECT_TRUE(same_bits(load(two_noisy_loops("own")).run({}).at("b").tensor().reshaped({3}),
+                        alone.run({}).at("own").tensor()));
+  const NamedValues seeded = load(two_noisy_loops("noise", "seed = 5.0, ")).run({});
+  EXPECT_TRUE(same_bits(seeded.at("a").tensor(), seeded.at("b").tensor()));
+}
+
 TEST(Loop, ThatNeverRunsGivesTheDeclaredShape) {
   EXPECT_TRUE(same_bits(y_of(kDoubling, tensor<int64_t>({}, {0})), tensor<float>({0, 2}, {})));
 }

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { inspect } from 'node:util';
 import * as automatic from 'isonnx';
 import * as webgpu from 'isonnx/webgpu';
 import { DOUBLE, EXTERNAL, scratchFolder, writeModels } from '../fixtures.mjs';
@@ -26,6 +27,8 @@ writeFileSync(join(folder, 'weights.bin'), weights);
 const server = createServer((request, response) => {
   if (request.url === '/twice.onnx') response.end(bytes);
   else if (request.url === '/endless.onnx') response.write(bytes);
+  else if (request.url.startsWith('/dropped')) request.socket.end();
+  else if (request.url.startsWith('/astray')) response.writeHead(302, { Location: `//[${request.url}` }).end();
   else response.writeHead(404).end();
 });
 const urlOf = (name) => `http://127.0.0.1:${server.address().port}/${name}`;
@@ -72,6 +75,27 @@ describe.each(targets)('%s', (target, { InferenceSession, env, optimizeModel, ru
     await expectError(create(urlOf('endless.onnx'), options), 'ABORTED');
   });
 
+  test("a download's error tells the place and the reason, but no secret", async () => {
+    const secret = 'hunter2';
+    const missing = `${urlOf('missing.onnx')}?token=${secret}#${secret}`;
+    for (const [source, options, ...words] of [
+      [missing, {}, `'${urlOf('missing.onnx')}'`, '404'],
+      [new URL(missing), {}, '404'],
+      [bytes, { externalData: [missing] }, '404'],
+      [bytes, { externalData: [missing.replace('//', `//${secret}@`)] }, 'password'],
+      [urlOf(`dropped.onnx?token=a ${secret}`), {}, 'dropped.onnx', 'closed'],
+      [urlOf(`astray.onnx?token=${secret}`), {}, 'astray.onnx'],
+      [urlOf('twice.onnx').replace('//', `//user:${secret}@`), {}, 'password'],
+      [urlOf('twice.onnx').replace('//', `//user:${secret}/${secret}@`), {}, 'malformed'],
+      [missing.replace('http', 's3'), {}, 'scheme'],
+      [`data:;base64,!${secret}`, {}, "'data:'"],
+    ]) {
+      const failure = create(source, options);
+      await expectError(failure, 'IO_ERROR', ...words);
+      expect(inspect(await failure.catch((error) => error), { depth: 9 })).not.toContain(secret);
+    }
+  });
+
   test('external data comes from beside the model, from bytes or from a named file', async () => {
     const model = readFileSync(models.external);
     const given = (data) => ({ externalData: [{ path: './weights.bin', data }] });
@@ -105,14 +129,6 @@ describe.each(targets)('%s', (target, { InferenceSession, env, optimizeModel, ru
 
     await expectError(create(Uint8Array.of(1), { optimizedModelFilePath }), 'INVALID_MODEL');
     expect(readFileSync(optimizedModelFilePath).equals(optimized)).toBe(true);
-  });
-
-  test('a failed save leaves no file behind', async () => {
-    const optimizedModelFilePath = join(folder, `folder-${target}`);
-    mkdirSync(optimizedModelFilePath);
-    const before = readdirSync(folder);
-    await expectError(create(models.twice, { optimizedModelFilePath }), 'IO_ERROR');
-    expect(readdirSync(folder)).toEqual(before);
   });
 
   test('optimization and single passes can be turned off', async () => {

@@ -24,7 +24,7 @@ const placesOf = (differences) => differences.map(({ part, name }) => `${part} $
 describe.each(targets)('%s', (_, isonnx) => {
   const { InferenceSession, fingerprint, randomInputs, runWithReceipt, verifyReceipt } = isonnx;
 
-  test('a stored receipt of format 1 holds, and is what a run gives today', async () => {
+  test('a stored receipt of format 1 holds, and a run gives its hashes today', async () => {
     const stored = readFileSync(join(root, 'tests/golden/receipt-1.json'), 'utf8');
     expect(await verifyReceipt(digits, stored)).toEqual([]);
     const inputs = await randomInputs(await InferenceSession.create(digits), {
@@ -35,10 +35,23 @@ describe.each(targets)('%s', (_, isonnx) => {
       seed: 7,
       hashValues: true,
     });
-    expect(receipt).toEqual(JSON.parse(stored));
+    expect(receipt).toEqual({ ...JSON.parse(stored), numerics: { version: 2, profile: 'fused' } });
     expect(receipt.model.sha256).toBe(sha256(readFileSync(digits)));
     expect(receipt.inputs.image.sha256).toBe(await fingerprint(inputs));
     expect(receipt.fingerprint).toBe(await fingerprint(outputs));
+  });
+
+  test('a receipt does not hold once its values are thinned, padded or relabelled', async () => {
+    const stored = JSON.parse(readFileSync(join(root, 'tests/golden/receipt-1.json'), 'utf8'));
+    const { values } = stored;
+    const check = async (list) => placesOf(await verifyReceipt(digits, { ...stored, values: list }));
+    for (const [index, value] of values.entries()) {
+      const named = [`value ${value.name}`];
+      expect(await check(values.toSpliced(index, 1))).toEqual(named);
+      expect(await check(values.slice(0, index))).toEqual(named);
+      expect(await check([...values, value])).toEqual(named);
+      expect(await check(values.with(index, { ...value, opType: 'Abs' }))).toEqual(named);
+    }
   });
 
   test.each(['auto', 'caller'])('external data is hashed, with runOn %s', async (runOn) => {

@@ -1,4 +1,5 @@
-import { copyFileSync, readFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, readdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../../../tools/lib/cache.mjs';
 import { ensurePackages } from '../../../tools/lib/npm.mjs';
@@ -16,6 +17,7 @@ const models = writeModels(
     exact: '(float[64] x) => (float[64] y) { a = Neg (x) y = Mul (a, x) }',
     curved: '(float[999] x) => (float[999] y) { a = Neg (x) [bend] b = Tanh (a) y = Abs (b) }',
     square: '(float[a, b] x) => (float[a, 1] y) <float[2, 1] w = {1, 2}> { y = MatMul (x, w) }',
+    pair: '(float[2] x) => (float[2] y, float[2] z) { y = Neg (x) z = Abs (x) }',
     wasteful: '(float[2] x) => (float[2] y) { a = Identity (x) dead = Abs (x) y = Neg (a) }',
   },
   folder,
@@ -121,6 +123,31 @@ test('no command writes over what it reads', () => {
     );
   }
   expect(read('exact.onnx')).toEqual(before);
+});
+
+test('no file of a command replaces another, and then none is written', () => {
+  const refuses = (...args) => {
+    const refusal = { status: 3, text: expect.stringContaining('which are the same file') };
+    expect(isonnx('run', ...args)).toMatchObject(refusal);
+  };
+  symlinkSync('clash', join(folder, 'alias'));
+  symlinkSync('clash/y.npy', join(folder, 'pointer.json'));
+  for (const receipt of ['clash/y.npy', './clash/../clash/y.npy', 'alias/y.npy', 'pointer.json']) {
+    refuses('exact.onnx', '-o', 'clash', '--receipt', receipt);
+  }
+  expect(existsSync(join(folder, 'clash'))).toBe(false);
+
+  mkdirSync(join(folder, 'clash'));
+  writeFileSync(join(folder, 'clash/y.npy'), 'old');
+  symlinkSync('y.npy', join(folder, 'clash/z.npy'));
+  refuses('pair.onnx', '-o', 'clash');
+  expect(`${read('clash/y.npy')}`).toBe('old');
+});
+
+test('a receipt can go to standard output', () => {
+  const command = `"$0" "$1" run exact.onnx --receipt /dev/fd/1 | cat`;
+  const args = ['-c', command, process.execPath, join(root, 'dist/cli.cjs')];
+  expect(`${execFileSync('sh', args, { cwd: folder })}`).toContain('"isonnx-receipt"');
 });
 
 test.each(['native', 'wasm'])('trace finds the first infinity and NaN on %s', (target) => {

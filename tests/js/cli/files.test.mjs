@@ -134,6 +134,26 @@ test.each([
   });
 });
 
+test.each(['unnamed.npz', 'named.npz'])('%s is refused once it is damaged', (name) => {
+  const whole = readFileSync(join(folder, name));
+  const directory = whole.indexOf('PK\x01\x02');
+  // In the last array's elements, in a name, and in a checksum.
+  const damaged = [directory - 9, directory + 46, directory + 16].map((at) =>
+    whole.with(at, whole[at] ^ 1),
+  );
+  for (const bytes of [...damaged, whole.subarray(0, -30)]) {
+    expect(run('floats', `x=${save('damaged.npz', bytes)}`)).toMatchObject({
+      status: 3,
+      error: { code: 'INVALID_INPUT', message: expect.stringContaining('is damaged') },
+    });
+  }
+});
+
+test("an archive's names may look like paths", () => {
+  python("np.savez('paths.npz', **{'/a/../b': np.zeros(1), 'x': np.load('clean.npy')})");
+  expect(run('floats', 'x=paths.npz').fingerprint).toBe(run('floats', 'clean.npy').fingerprint);
+});
+
 test.each([
   ['floats', 'double.npy', "x = np.load('clean.npy')"],
   ['halves', 'double.npy', "x = np.load('double.npy').astype('f2')"],
