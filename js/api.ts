@@ -90,8 +90,10 @@ export function apiFor(getEngine: () => Promise<Engine>, files?: Files): Api {
     async optimizeModel(model, options = {}): Promise<Uint8Array> {
       return (await Loader.start(getEngine, files, model, options)).rewrite('optimize');
     },
-    async randomInputs({ inputMetadata }, options = {}): Promise<NamedValues> {
-      return randomInputs(await getEngine(), inputMetadata, options);
+    async randomInputs(model, options = {}): Promise<NamedValues> {
+      if (!Array.isArray(model?.inputMetadata)) throw invalidArgument('the model', 'a session', model);
+      checkOptions(options);
+      return randomInputs(await getEngine(), model.inputMetadata, options);
     },
     async runtimeInfo(): Promise<RuntimeInfo> {
       const engine = await getEngine();

@@ -31,7 +31,11 @@ export function decodeText(bytes: Uint8Array): string {
 }
 
 export function bytesOf(view: ArrayBufferView): Uint8Array {
-  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+  try {
+    return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+  } catch (cause) {
+    throw new IsonnxError('INVALID_ARGUMENT', 'a buffer has been transferred away', { cause });
+  }
 }
 
 export function byteSizeOf(message: Message): number {

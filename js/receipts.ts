@@ -64,6 +64,16 @@ export interface ReceiptApi {
   ) => Promise<Difference[]>;
 }
 
+function textOf(receipt: Receipt | string): string {
+  try {
+    const text = typeof receipt === 'string' ? receipt : JSON.stringify(receipt);
+    if (text !== undefined) return text;
+  } catch {
+    // It holds a bigint, or itself.
+  }
+  throw invalidArgument('the receipt', 'plain data or JSON', receipt);
+}
+
 export function receiptApi(getEngine: () => Promise<Engine>, files?: Files): ReceiptApi {
   return {
     async runWithReceipt(model, inputs, options = {}) {
@@ -76,8 +86,7 @@ export function receiptApi(getEngine: () => Promise<Engine>, files?: Files): Rec
     },
 
     async verifyReceipt(model, receipt, options = {}) {
-      const text = typeof receipt === 'string' ? receipt : JSON.stringify(receipt);
-      if (text === undefined) throw invalidArgument('the receipt', 'an object or JSON', receipt);
+      const text = textOf(receipt);
       const loader = await Loader.start(getEngine, files, model, options);
       const { inputs = {}, outputs = {} } = options;
       const writer = (await loader.request('verifyReceipt')).text(text);

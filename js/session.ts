@@ -111,7 +111,7 @@ export class Session implements Common {
     const continues = caches.references.size > 0;
     const reader = new Reader(await this.scheduler.run(writer.finish(), options.signal, continues));
     const values = new Map<string, Value>([...caches.read(reader), ...readNamedValues(reader)]);
-    options.onProfile?.(readProfile(reader));
+    if (options.onProfile) options.onProfile(readProfile(reader));
     return Object.fromEntries(
       (asked ?? this.outputNames).map((name) => {
         const value = values.get(name) as Value;

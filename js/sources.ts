@@ -30,7 +30,10 @@ export async function find(
 ): Promise<Found> {
   if (ArrayBuffer.isView(source)) return bytesOf(source);
   const kind = classOf(source);
-  if (kind.endsWith('ArrayBuffer')) return new Uint8Array(source as ArrayBuffer);
+  if (kind.endsWith('ArrayBuffer')) {
+    const buffer = source as ArrayBuffer;
+    return bytesOf({ buffer, byteOffset: 0, byteLength: buffer.byteLength });
+  }
   if (kind === 'Blob' || kind === 'File')
     return new Uint8Array(await (source as Blob).arrayBuffer());
   if ((kind !== 'String' && kind !== 'URL') || source === '') {

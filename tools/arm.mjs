@@ -1,30 +1,37 @@
-// `npm run test:arm`: cross-compiles for AArch64, and runs the kernel tests and the golden
-// fingerprints under QEMU. It needs Debian's g++-aarch64-linux-gnu and qemu-user.
+// `npm run test:arm`: all that can run on AArch64 under QEMU. `npm test` runs a part of it.
 import { join } from 'node:path';
 import { root } from './lib/cache.mjs';
 import { build } from './lib/cmake.mjs';
+import { ensureHost } from './lib/hosts.mjs';
+import { Omissions } from './lib/omissions.mjs';
+import { makePackage } from './lib/package.mjs';
 import { main, run, runSteps } from './lib/process.mjs';
 
-// The first has only the instructions of ARMv8.0, and the second has I8MM too.
-const [oldest, newest] = ['cortex-a72', 'max,sve=off,pauth=off'];
-
-const checks = [
-  [oldest, 'test_dot', '*'],
-  [newest, 'test_dot', '*'],
-  [oldest, 'test_lanes', '*'],
-  [oldest, 'test_math', '*'],
-  [oldest, 'test_models', 'backend.*:reported.*:related.*:differential.*'],
-  [newest, 'test_models', 'real.*'],
-];
-
 await main(async () => {
-  const folder = await build('arm64', [...new Set(checks.map(([, program]) => program))]);
+  await makePackage();
   run(join(root, 'tests/data/prepare.sh'), []);
-  const steps = checks.map(([cpu, program, filter]) => {
-    const emulator = ['-cpu', cpu, '-L', '/usr/aarch64-linux-gnu'];
-    const test = [join(folder, program), '--gtest_brief=1', `--gtest_filter=${filter}`];
-    const step = () => run('qemu-aarch64', [...emulator, ...test], { cwd: root });
-    return [`${program} ${filter} on ${cpu}`, step];
+  // They need packages that may only just have been installed.
+  const { checkMachines } = await import('../tests/machines/check.mjs');
+  const { emulatorOf, hostsOf } = await import('../tests/machines/emulate.mjs');
+  const { NEW_ARM, OLD_ARM, allCases, machines } = await import('../tests/machines/machines.mjs');
+  const arm = machines.filter(({ isArm }) => isArm);
+  for (const host of arm.flatMap(hostsOf)) await ensureHost(host);
+
+  const kernelTests = [
+    [OLD_ARM, 'test_dot'],
+    [NEW_ARM, 'test_dot'],
+    [OLD_ARM, 'test_lanes'],
+    [OLD_ARM, 'test_math'],
+  ].map(([cpu, program]) => {
+    const [emulator, ...options] = emulatorOf({ cpu, isArm: true });
+    async function step() {
+      const path = join(await build('arm64', [program]), program);
+      run(emulator, [...options, path, '--gtest_brief=1'], { cwd: root });
+    }
+    return [`${program} on ${cpu}`, step];
   });
-  await runSteps(Object.fromEntries(steps));
+  await runSteps({
+    ...Object.fromEntries(kernelTests),
+    machines: () => checkMachines(arm, allCases, new Omissions()),
+  });
 });

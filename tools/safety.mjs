@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { cache, root } from './lib/cache.mjs';
 import { build, jobs } from './lib/cmake.mjs';
 import { ensureEnvironment, tool, toolchainVariables } from './lib/environments.mjs';
+import { ensureHost } from './lib/hosts.mjs';
 import { makePackage } from './lib/package.mjs';
 import { main, run, runSteps } from './lib/process.mjs';
 
@@ -59,6 +60,7 @@ const goldens = (configuration) => () =>
 /** @type {Record<string, () => Promise<void>>} */
 const steps = {
   async address() {
+    await ensureHost('de_DE.ISO-8859-1');
     const args = [
       '--test-dir',
       await build('address', ['tests']),

@@ -1,13 +1,16 @@
-// `npm test`: builds everything, then runs GoogleTest on both targets and Jest.
-// Usage: npm test [-- native|wasm|lto|jest|hosts ...]
+// `npm test`: builds everything, then runs GoogleTest on both targets, Jest, and emulated machines.
+// Usage: npm test [-- native|wasm|lto|jest|hosts|machines ...]
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { root } from './lib/cache.mjs';
 import { build, jobs } from './lib/cmake.mjs';
 import { ensureEnvironment, tool, toolchainVariables } from './lib/environments.mjs';
 import { ensurePackages } from './lib/npm.mjs';
+import { Omissions } from './lib/omissions.mjs';
 import { makePackage } from './lib/package.mjs';
 import { main, run, runSteps } from './lib/process.mjs';
+
+const omissions = new Omissions();
 
 /** @param {string} configuration */
 async function googleTest(configuration) {
@@ -27,7 +30,10 @@ const hosts = 'tests/js/hosts';
 
 /** @type {Record<string, () => Promise<void>>} */
 const suites = {
-  native: () => googleTest('native'),
+  async native() {
+    await omissions.provideFor('the test of an odd host', ['de_DE.ISO-8859-1']);
+    await googleTest('native');
+  },
   wasm: () => googleTest('wasm'),
   // Link-time optimization has broken another runtime's isnan after a cast from "NaN".
   async lto() {
@@ -41,7 +47,17 @@ const suites = {
   jest: () => jest(['--testPathIgnorePatterns', hosts]),
   async hosts() {
     await ensurePackages(hosts);
+    await omissions.provideFor('the tests in Chromium', ['chromium']);
+    await omissions.provideFor('the tests in Firefox', ['firefox']);
+    await omissions.provideFor('the test in JavaScriptCore', ['jsc']);
     await jest([hosts]);
+  },
+  async machines() {
+    await makePackage();
+    // They need packages that may only just have been installed.
+    const { checkMachines } = await import('../tests/machines/check.mjs');
+    const { machines, quickCases } = await import('../tests/machines/machines.mjs');
+    await checkMachines(machines, quickCases, omissions);
   },
 };
 
@@ -53,5 +69,6 @@ await main(async () => {
   await ensureEnvironment('main');
   await ensurePackages();
   run(join(root, 'tests/data/prepare.sh'), []);
-  await runSteps(Object.fromEntries(names.map((name) => [name, suites[name]])));
+  const steps = Object.fromEntries(names.map((name) => [name, suites[name]]));
+  await runSteps(steps).finally(() => omissions.report());
 });

@@ -1,5 +1,6 @@
 // The emulated machines. `sets` are the instruction sets that each must offer. Of the kernel
 // functions whose names match `kernels`, each must run there, unless it matches `unreachable`.
+import { listCases } from '../support/cases.mjs';
 
 // ARMv8.0, and one that has I8MM too.
 export const [OLD_ARM, NEW_ARM] = ['cortex-a72', 'max,sve=off,pauth=off'];
@@ -60,3 +61,9 @@ export const machines = [
     unreachable: /ByteDot/,
   },
 ].map((machine) => ({ ...machine, isArm: [OLD_ARM, NEW_ARM].includes(machine.cpu) }));
+
+const GOLDEN_SMALL = ['backend', 'reported', 'kernels'];
+const OTHER_SMALL = ['related', 'corrections', 'differential', 'exports'];
+
+export const quickCases = () => [...GOLDEN_SMALL.flatMap(listCases), 'real/minilm-q8'];
+export const allCases = () => [...GOLDEN_SMALL, ...OTHER_SMALL, 'real'].flatMap(listCases);

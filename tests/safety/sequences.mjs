@@ -94,7 +94,7 @@ class Sequence {
       intraOpNumThreads: chance.below(3),
       memoryLimit: chance.pick(1000, 2 ** 30),
       poisonFreedMemory: true,
-      externalData: [{ path: 'weights.bin', data: this.spoiled(weights) }],
+      externalData: [this.spoiled({ path: 'weights.bin', data: weights })],
       freeDimensionOverrides: {},
       executionProviders: ['cpu'],
       onProgress: () => {},

@@ -58,13 +58,9 @@ foreach(area ${areas})
   add_test_area(${area})
 endforeach()
 
-# Its locale is made from the sources in Debian's package `locales`.
 if(NOT EMSCRIPTEN AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_test_area(host)
   target_compile_options(test_host PRIVATE -ffast-math)
-  target_compile_definitions(test_host PRIVATE ISONNX_LOCALES="${PROJECT_BINARY_DIR}")
-  add_custom_command(TARGET test_host POST_BUILD
-    COMMAND localedef -i de_DE -f ISO-8859-1 ${PROJECT_BINARY_DIR}/de_DE.ISO-8859-1)
 endif()
 
 glob_sources(accuracy_sources tests/accuracy)

@@ -1,48 +1,47 @@
 // The browsers, engines and emulators that tests run in. One that is not on PATH is fetched into
 // the cache, with a script that starts it from there.
-import { existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { debianRelease, unpackPackages } from './apt.mjs';
 import { cache } from './cache.mjs';
-import { withLock } from './process.mjs';
+import { run, withLock } from './process.mjs';
 
-const scripts = join(cache, 'hosts/bin');
+const fetched = join(cache, 'hosts/bin');
 const javaScriptCore = '?and(?name(^libjavascriptcoregtk.*-bin$),?not(?virtual))';
 
 /** Holds the C library that AArch64 programs run with. */
 export const arm64Root = join(cache, 'hosts/arm64/root');
 
 /**
- * @typedef {object} Host
- * @property {string[]} packages
- * @property {string} program within the packages
- * @property {string[]} [names] on PATH, other than the host's own
- * @property {boolean} [isArm64] then it is no script, but a program for QEMU
- * @type {Record<string, Host>}
+ * Each puts the host at the path that it is given.
+ * @type {Record<string, (path: string) => void>}
  */
-const hosts = {
-  chromium: {
-    packages: ['chromium', 'fonts-dejavu-core'],
-    program: 'usr/lib/chromium/chromium',
-    names: ['google-chrome'],
+const installers = {
+  chromium: systemProgram('usr/lib/chromium/chromium', 'chromium', 'fonts-dejavu-core'),
+  firefox: systemProgram('usr/lib/firefox-esr/firefox-esr', 'firefox-esr'),
+  jsc: systemProgram('usr/bin/jsc', javaScriptCore),
+  'qemu-aarch64-static': systemProgram('usr/bin/qemu-aarch64-static', 'qemu-user-static'),
+  'qemu-x86_64-static': systemProgram('usr/bin/qemu-x86_64-static', 'qemu-user-static'),
+  'arm64-node': arm64Program('usr/bin/node', 'nodejs'),
+  'arm64-jsc': arm64Program('usr/bin/jsc', javaScriptCore),
+  // A locale with a decimal comma.
+  'de_DE.ISO-8859-1'(path) {
+    const sources = 'usr/share/i18n';
+    const root = existsSync(`/${sources}/locales/de_DE`) ? '/' : unpack('system', sources, ['locales']);
+    const env = { ...process.env, I18NPATH: join(root, sources) };
+    run('localedef', ['-i', 'de_DE', '-f', 'ISO-8859-1', path], { env });
   },
-  firefox: { packages: ['firefox-esr'], program: 'usr/lib/firefox-esr/firefox-esr' },
-  jsc: { packages: [javaScriptCore], program: 'usr/bin/jsc' },
-  'qemu-aarch64-static': { packages: ['qemu-user-static'], program: 'usr/bin/qemu-aarch64-static' },
-  'qemu-x86_64-static': { packages: ['qemu-user-static'], program: 'usr/bin/qemu-x86_64-static' },
-  'arm64-node': { packages: ['nodejs'], program: 'usr/bin/node', isArm64: true },
-  'arm64-jsc': { packages: [javaScriptCore], program: 'usr/bin/jsc', isArm64: true },
 };
 
-export const hostNames = Object.keys(hosts);
+export const hostNames = Object.keys(installers);
 
 /**
  * @param {string} name
- * @returns {string | undefined} the host's program, if the system or the cache has it
+ * @returns {string | undefined} the host's path, if the system or the cache has it
  */
 export function findHost(name) {
-  const names = [name, ...(hosts[name].names ?? [])];
-  return [...(process.env.PATH ?? '').split(delimiter), scripts]
+  const names = name === 'chromium' ? [name, 'google-chrome'] : [name];
+  return [...(process.env.PATH ?? '').split(delimiter), fetched]
     .flatMap((folder) => names.map((file) => join(folder, file)))
     .find((path) => existsSync(path));
 }
@@ -68,29 +67,58 @@ exec ${quoted(join(root, program))} "$@"
 `;
 }
 
+/**
+ * @param {'system' | 'arm64'} kind
+ * @param {string} wanted a path within the packages
+ * @param {string[]} packages
+ * @returns {string} the root that they now lie under
+ */
+function unpack(kind, wanted, packages) {
+  // Debian 13 is the first with Node 20.
+  const archive = kind === 'arm64' ? { sources: debianRelease('trixie'), architecture: kind } : {};
+  const folder = join(cache, 'hosts', kind);
+  unpackPackages(folder, packages, archive);
+  if (!existsSync(join(folder, 'root', wanted))) throw new Error(`its package has no /${wanted}`);
+  return join(folder, 'root');
+}
+
+/**
+ * @param {string} program
+ * @param {string[]} packages
+ * @returns {(path: string) => void}
+ */
+function systemProgram(program, ...packages) {
+  return (path) =>
+    writeFileSync(path, scriptFor(unpack('system', program, packages), program), { mode: 0o755 });
+}
+
+/**
+ * QEMU starts it, so it needs no script.
+ * @param {string} program
+ * @param {string[]} packages
+ * @returns {(path: string) => void}
+ */
+function arm64Program(program, ...packages) {
+  return (path) => {
+    const root = unpack('arm64', program, packages);
+    if (!existsSync(join(root, 'lib'))) symlinkSync('usr/lib', join(root, 'lib'));
+    symlinkSync(join(root, program), path);
+  };
+}
+
 /** @param {string} name */
 function fetchHost(name) {
   console.error(`Fetching ${name}`);
-  const { packages, program, isArm64 } = hosts[name];
-  const folder = join(cache, 'hosts', isArm64 ? 'arm64' : 'system');
-  const root = join(folder, 'root');
-  // Debian 13 is the first with Node 20.
-  const archive = isArm64 ? { sources: debianRelease('trixie'), architecture: 'arm64' } : {};
-  unpackPackages(folder, packages, archive);
-  if (!existsSync(join(root, program))) throw new Error(`its package has no /${program}`);
-  mkdirSync(scripts, { recursive: true });
-  if (isArm64) {
-    if (!existsSync(join(root, 'lib'))) symlinkSync('usr/lib', join(root, 'lib'));
-    symlinkSync(join(root, program), join(scripts, name));
-  } else {
-    writeFileSync(join(folder, 'draft'), scriptFor(root, program), { mode: 0o755 });
-    renameSync(join(folder, 'draft'), join(scripts, name));
-  }
+  const draft = join(fetched, 'draft');
+  rmSync(draft, { recursive: true, force: true });
+  mkdirSync(fetched, { recursive: true });
+  installers[name](draft);
+  renameSync(draft, join(fetched, name));
 }
 
 /**
  * @param {string} name
- * @returns {Promise<string>} the host's program
+ * @returns {Promise<string>} the host's path
  */
 export async function ensureHost(name) {
   const found = findHost(name);
@@ -99,7 +127,7 @@ export async function ensureHost(name) {
     try {
       if (!findHost(name)) fetchHost(name);
     } catch (cause) {
-      throw new Error(`${name} is not on PATH, and cannot be fetched: ${cause.message}`, { cause });
+      throw new Error(`${name} is not on this system, and cannot be fetched: ${cause.message}`, { cause });
     }
   });
   return /** @type {string} */ (findHost(name));

@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <clocale>
 #include <cstdlib>
+#include <filesystem>
 #include <locale>
 #include <string>
 
@@ -16,10 +17,13 @@ namespace {
 
 constexpr unsigned kFlushToZero = 0x8040;
 
-// The build makes this locale.
+// tools/lib/hosts.mjs makes it.
+constexpr const char* kLocales = ISONNX_CACHE_DIR "/hosts/bin";
+constexpr const char* kLocale = "de_DE.ISO-8859-1";
+
 void use_decimal_comma() {
-  setenv("LOCPATH", ISONNX_LOCALES, 1);
-  std::locale::global(std::locale("de_DE.ISO-8859-1"));
+  setenv("LOCPATH", kLocales, 1);
+  std::locale::global(std::locale(kLocale));
   ASSERT_STREQ(std::localeconv()->decimal_point, ",");
 }
 
@@ -40,6 +44,9 @@ std::vector<std::string> fingerprints_in_odd_host(const Case& test, int rounding
 }
 
 TEST(Host, CannotChangeAGoldenFingerprint) {
+  if (!std::filesystem::exists(std::filesystem::path(kLocales) / kLocale)) {
+    GTEST_SKIP() << "the locale is missing; `npm test` makes it, or says why it cannot";
+  }
   const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
   int count = 0;
   for (const char* suite : {"backend", "reported", "real"}) {
