@@ -30,10 +30,16 @@ export function adapt(binary: Uint8Array, layout: Layout, { threads, relaxed }: 
   }
 }
 
+/** Asks for each instruction that the module has, since JavaScriptCore may know only some. */
 export function hasRelaxedSimd(): boolean {
-  // (module (func (param v128) (result v128) (i32x4.relaxed_trunc_f32x4_s (local.get 0))))
   const header = [0, 97, 115, 109, 1, 0, 0, 0];
+  // One function, from a v128 to a v128.
   const declarations = [1, 6, 1, 96, 1, 123, 1, 123, 3, 2, 1, 0];
-  const code = [10, 9, 1, 7, 0, 32, 0, 253, 129, 2, 11];
+  const x = [32, 0];
+  const madd = [...x, ...x, 253, 133, 2];
+  const laneselect = [...x, ...x, 253, 139, 2];
+  const dot = [...x, 253, 146, 2];
+  const body = [0, ...x, ...madd, ...laneselect, ...dot, 11];
+  const code = [10, body.length + 2, 1, body.length, ...body];
   return WebAssembly.validate(Uint8Array.from([...header, ...declarations, ...code]));
 }

@@ -45,14 +45,12 @@ async function runProgram(folder, machine) {
   return { ...result, functions: programKernels(program), reached: addressesInLog(program, log) };
 }
 
-function scriptCommand(folder, { runner, isArm, entry, hasRelaxedSimd = false }) {
+function scriptCommand(folder, { runner, isArm, entry }) {
   if (runner === 'node') {
     return [isArm ? findHost('arm64-node') : tool('node'), join(HERE, 'in-node.mjs'), entry];
   }
-  const module = hasRelaxedSimd ? 'isonnx.wasm' : 'isonnx-portable.wasm';
-  symlinkSync(join(root, 'dist', module), join(folder, 'module.wasm'));
-  const flag = `--useWasmRelaxedSIMD=${hasRelaxedSimd}`;
-  return [findHost('arm64-jsc'), flag, '-m', join(HERE, 'in-jsc.mjs')];
+  symlinkSync(join(root, 'dist/isonnx-portable.wasm'), join(folder, 'module.wasm'));
+  return [findHost('arm64-jsc'), '-m', join(HERE, 'in-jsc.mjs')];
 }
 
 async function runScript(folder, machine) {

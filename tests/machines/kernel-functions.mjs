@@ -6,7 +6,7 @@ import { root } from '../../tools/lib/cache.mjs';
 import { tool } from '../../tools/lib/environments.mjs';
 
 // The loops for float64 and integers are the same code on every processor.
-const WIDE_TYPE = /[< ](double|(unsigned )?long( long)?)>/;
+const WIDE_TYPE = /[< ](double|(unsigned )?long( long)?)>|<double,/;
 
 function kernelsAmong(functions) {
   return functions.flatMap(({ id, symbol }) => {

@@ -25,13 +25,6 @@ export const machines = [
   { name: 'V8 on AArch64', cpu: OLD_ARM, runner: 'node', entry: 'wasm', ...relaxedWasm },
   { name: 'JavaScriptCore on AArch64', cpu: OLD_ARM, runner: 'jsc', ...plainWasm },
   {
-    name: 'JavaScriptCore on AArch64, with relaxed SIMD',
-    cpu: OLD_ARM,
-    runner: 'jsc',
-    hasRelaxedSimd: true,
-    ...relaxedWasm,
-  },
-  {
     name: 'C++ on AArch64 without I8MM',
     cpu: OLD_ARM,
     runner: 'cpp',

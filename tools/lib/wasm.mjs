@@ -23,7 +23,8 @@ const features = [
 ].map((name) => `--enable-${name}`);
 
 // The relaxed SIMD instructions whose every allowed behaviour the kernels deal with, as
-// docs/numerics.md explains, by opcode, with their numbers of operands.
+// docs/numerics.md explains, by opcode, with their numbers of operands. js/wasm/variants.ts asks
+// the engine for each.
 const relaxedOperands = new Map([
   [0x105, 3], // f32x4.relaxed_madd
   [0x10b, 3], // i32x4.relaxed_laneselect

@@ -157,7 +157,8 @@ struct ByteDot : PairDot {
   static constexpr int kGroup = 4;
   using Activation = int8_t;
 
-  static bool is_available() { return (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0; }
+  // Linux's HWCAP2_I8MM, which older C libraries do not name.
+  static bool is_available() { return (getauxval(AT_HWCAP2) & (1 << 13)) != 0; }
   static ISONNX_INLINE Words add(Words sum, Words codes, Words x) {
     asm(".arch armv8.2-a+i8mm\n\tusdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(codes), "w"(x));
     return sum;

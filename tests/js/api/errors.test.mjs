@@ -34,6 +34,8 @@ describe.each(targets)('%s', (_, { InferenceSession }) => {
 
   test.each([
     [{ numerics: 'fast' }, "'fast'"],
+    [{ signal: new AbortController() }, 'an AbortSignal, not AbortController'],
+    [{ onProgress: 'log' }, 'onProgress must be a function'],
     [{ graphOptimizationLevel: 'most' }, "'most'"],
     [{ intraOpNumThreads: -1 }, 'intraOpNumThreads'],
     [{ seed: 0.5 }, 'seed'],

@@ -31,7 +31,9 @@ beforeAll(() => {
     folder,
     names.map((name) => ({ label: name, name, options })),
   );
-  symlinkSync(join(root, 'dist/isonnx-portable.wasm'), join(folder, 'isonnx-portable.wasm'));
+  for (const name of ['isonnx.wasm', 'isonnx-portable.wasm']) {
+    symlinkSync(join(root, 'dist', name), join(folder, name));
+  }
 });
 
 function expectGolden({ fingerprints, ...info }, expectedInfo) {
@@ -59,8 +61,13 @@ describe.each(['wasm', 'native'])('isonnx/%s', (target) => {
 });
 
 testWith('jsc')('in JavaScriptCore, with a compiled module and the software FMA', () => {
-  const output = execute(findHost('jsc'), ['-m', join(HOSTS, 'golden-jsc.mjs')], folder);
+  const output = execute(findHost('jsc'), ['-m', join(HOSTS, 'golden-jsc.mjs'), '--', 'compiled'], folder);
   expectGolden(JSON.parse(output), { instructionSets: ['wasm'], threads: false });
+});
+
+testWith('jsc')('in JavaScriptCore, with as much of relaxed SIMD as it has', () => {
+  const args = ['--useWasmRelaxedSIMD=true', '-m', join(HOSTS, 'golden-jsc.mjs')];
+  expectGolden(JSON.parse(execute(findHost('jsc'), args, folder)), { threads: false });
 });
 
 describe.each(['chromium', 'firefox'])('in %s', (name) => {
