@@ -91,7 +91,8 @@ export function apiFor(getEngine: () => Promise<Engine>, files?: Files): Api {
       return (await Loader.start(getEngine, files, model, options)).rewrite('optimize');
     },
     async randomInputs(model, options = {}): Promise<NamedValues> {
-      if (!Array.isArray(model?.inputMetadata)) throw invalidArgument('the model', 'a session', model);
+      if (!Array.isArray(model?.inputMetadata))
+        throw invalidArgument('the model', 'a session', model);
       checkOptions(options);
       return randomInputs(await getEngine(), model.inputMetadata, options);
     },

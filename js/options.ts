@@ -89,7 +89,8 @@ export function checkOptions(options: SessionOptions & RunOptions): void {
     throw invalidArgument('the options', 'an object', options);
   }
   const { signal, optimizedModelFilePath: path } = options;
-  if (signal !== undefined && signal !== null && !isSignal(signal)) throw invalidArgument('signal', 'an AbortSignal', signal);
+  if (signal !== undefined && signal !== null && !isSignal(signal))
+    throw invalidArgument('signal', 'an AbortSignal', signal);
   if (path && typeof path !== 'string') {
     throw invalidArgument('optimizedModelFilePath', 'a string', path);
   }

@@ -27,7 +27,8 @@ void find_drawers(Graph& graph, const std::string& path, DrawersByName& drawers)
     }
     for (const auto& [key, attribute] : node.attributes) {
       const auto* subgraph = std::get_if<std::shared_ptr<Graph>>(&attribute);
-      if (subgraph != nullptr) find_drawers(**subgraph, text_of(path, name, "/", key, "/"), drawers);
+      if (subgraph != nullptr)
+        find_drawers(**subgraph, text_of(path, name, "/", key, "/"), drawers);
     }
   }
 }

@@ -71,9 +71,9 @@ bool prints_floats(const Node& node) {
 bool has_own_stream(const Node& node) { return !node.stream_name.empty(); }
 
 bool multiplies_bytes(const Node& node) {
-  return has_type(node, {"MatMulInteger", "QLinearMatMul", "ConvInteger", "QLinearConv", "QGemm",
-                         "DynamicQuantizeMatMul", "MatMulIntegerToFloat", "QAttention",
-                         "DynamicQuantizeLSTM"});
+  return has_type(
+      node, {"MatMulInteger", "QLinearMatMul", "ConvInteger", "QLinearConv", "QGemm",
+             "DynamicQuantizeMatMul", "MatMulIntegerToFloat", "QAttention", "DynamicQuantizeLSTM"});
 }
 
 using Place = std::optional<std::string>;
@@ -122,7 +122,8 @@ constexpr Correction kCorrections[] = {
      "a pooling window that is longer than its input by less than a stride gives one output"},
     {2, first_node<may_squeeze_by_empty_list>,
      "Squeeze with an empty list of axes removes every axis of size 1"},
-    {2, first_node<prints_floats>, "a float from 0.0001 to below 1e8 is cast to text without exponent"},
+    {2, first_node<prints_floats>,
+     "a float from 0.0001 to below 1e8 is cast to text without exponent"},
     {2, first_scalar_input, "a scalar input that is fed with shape [1] keeps that shape"},
     {2, first_node<has_own_stream>,
      "random nodes in subgraphs draw their own numbers, even if their outputs share a name"},

@@ -96,7 +96,10 @@ export class Job {
     for (const path of paths) {
       const identity = identityOf(path);
       if (read.has(identity)) {
-        throw new IsonnxError('IO_ERROR', `will not write over '${path}', which this command reads`);
+        throw new IsonnxError(
+          'IO_ERROR',
+          `will not write over '${path}', which this command reads`,
+        );
       }
       const other = written.get(identity);
       if (other !== undefined) {

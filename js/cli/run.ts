@@ -26,11 +26,7 @@ function receiptFile(path: string, receipt: Receipt, { paths }: Inputs): OutputF
   return { path, content: () => stringify(receipt) };
 }
 
-function summarize(
-  job: Job,
-  values: NamedValues,
-  paths: ReadonlyMap<string, string>,
-): object[] {
+function summarize(job: Job, values: NamedValues, paths: ReadonlyMap<string, string>): object[] {
   return Object.entries(values as Record<string, Value>).map(([name, value]) => ({
     name,
     ...(value && 'dims' in value

@@ -75,7 +75,9 @@ export async function checkMachines(machines, casesFor, omissions) {
         failed.push(machine.name);
         return `FAILED:\n  ${error.message}`;
       });
-      console.error(`${machine.name}, ${((performance.now() - began) / 1000).toFixed(0)} s: ${summary}`);
+      console.error(
+        `${machine.name}, ${((performance.now() - began) / 1000).toFixed(0)} s: ${summary}`,
+      );
     }
   }
   await Promise.all(Array.from({ length: Number(parallelJobs) }, work));

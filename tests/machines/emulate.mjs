@@ -33,7 +33,10 @@ async function runIn(folder, machine, args) {
     const { stdout } = await promisify(execFile)(emulator, [...options, ...args], settings);
     return JSON.parse(stdout);
   } catch (cause) {
-    const output = `${cause.stdout ?? cause}${cause.stderr ?? ''}`.replace(/.*TCG doesn't.*\n/g, '');
+    const output = `${cause.stdout ?? cause}${cause.stderr ?? ''}`.replace(
+      /.*TCG doesn't.*\n/g,
+      '',
+    );
     throw new Error(`it ended with ${cause.signal ?? cause.code}: ${output}`, { cause });
   }
 }

@@ -23,7 +23,9 @@ export function moduleKernels() {
   const unescaped = (text) =>
     text.replace(/\\(\w\w)/g, (_, code) => String.fromCharCode(parseInt(code, 16)));
   const rows = [...listing.matchAll(/^(\d+):(.*)/gm)];
-  return kernelsAmong(rows.map(([, id, symbol]) => ({ id: Number(id), symbol: unescaped(symbol) })));
+  return kernelsAmong(
+    rows.map(([, id, symbol]) => ({ id: Number(id), symbol: unescaped(symbol) })),
+  );
 }
 
 function symbolsOf(program, ...flags) {

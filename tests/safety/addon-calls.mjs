@@ -19,7 +19,8 @@ function run(size) {
 export async function misuseAddon(addon, chance, paths, note) {
   const context = addon.newContext();
   const spoiled = (value) => (chance.oneIn(10) ? nonsense(chance) : value);
-  const noteReply = ([head]) => note(new Float64Array(head, 0, 1)[0] ? 'addon refusal' : 'addon result');
+  const noteReply = ([head]) =>
+    note(new Float64Array(head, 0, 1)[0] ? 'addon refusal' : 'addon result');
   const pending = [];
   for (let steps = 0; steps < 20; steps++) {
     const request = chance.pick(

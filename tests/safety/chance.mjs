@@ -42,7 +42,13 @@ export function nonsense(chance) {
 
 /** Looks like an AbortSignal, but throws, never lets go of a listener, or calls `reenter`. */
 export function oddSignal(chance, reenter) {
-  const behave = () => chance.pick(throwFault, reenter, () => {}, () => {})();
+  const behave = () =>
+    chance.pick(
+      throwFault,
+      reenter,
+      () => {},
+      () => {},
+    )();
   return {
     get aborted() {
       behave();

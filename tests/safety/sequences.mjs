@@ -69,7 +69,9 @@ class Sequence {
       assert.ok(error instanceof IsonnxError && error.code !== 'INTERNAL', error);
       note(error.code);
     };
-    this.pending.push((async () => call())().then((result) => (note('result'), onResult(result)), judge));
+    this.pending.push(
+      (async () => call())().then((result) => (note('result'), onResult(result)), judge),
+    );
   }
 
   /** `value`, or now and then something that is wrong in its place. */
@@ -81,7 +83,11 @@ class Sequence {
     const { chance } = this;
     const controller = new AbortController();
     setTimeout(() => controller.abort(), chance.below(8));
-    const signal = chance.pick(controller.signal, oddSignal(chance, () => this.step()), controller);
+    const signal = chance.pick(
+      controller.signal,
+      oddSignal(chance, () => this.step()),
+      controller,
+    );
     const chosen = Object.entries({ ...entries, signal }).filter(() => chance.oneIn(3));
     return this.spoiled(Object.fromEntries(chosen.map(([key, item]) => [key, this.spoiled(item)])));
   }
@@ -150,7 +156,11 @@ class Sequence {
         () => isonnx.runWithReceipt(source, inputs, options).then(verify),
         () => isonnx.optimizeModel(source, options),
         () => isonnx.fingerprint(inputs),
-        () => isonnx.randomInputs(this.spoiled(this.loaded[0]?.session), this.spoiled({ given: inputs })),
+        () =>
+          isonnx.randomInputs(
+            this.spoiled(this.loaded[0]?.session),
+            this.spoiled({ given: inputs }),
+          ),
       ),
     );
   }
@@ -170,7 +180,11 @@ class Sequence {
   async play() {
     for (let steps = 0; steps < 30; steps++) {
       this.step();
-      if (this.chance.oneIn(2)) await this.chance.pick(() => sleep(1), () => this.pending.at(-1))();
+      if (this.chance.oneIn(2))
+        await this.chance.pick(
+          () => sleep(1),
+          () => this.pending.at(-1),
+        )();
     }
     for (let done = 0; done < this.pending.length; done++) await this.pending[done];
     // The others are left to the garbage collector.

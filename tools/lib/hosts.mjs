@@ -27,7 +27,9 @@ const installers = {
   // A locale with a decimal comma.
   'de_DE.ISO-8859-1'(path) {
     const sources = 'usr/share/i18n';
-    const root = existsSync(`/${sources}/locales/de_DE`) ? '/' : unpack('system', sources, ['locales']);
+    const root = existsSync(`/${sources}/locales/de_DE`)
+      ? '/'
+      : unpack('system', sources, ['locales']);
     const env = { ...process.env, I18NPATH: join(root, sources) };
     run('localedef', ['-i', 'de_DE', '-f', 'ISO-8859-1', path], { env });
   },
@@ -127,7 +129,9 @@ export async function ensureHost(name) {
     try {
       if (!findHost(name)) fetchHost(name);
     } catch (cause) {
-      throw new Error(`${name} is not on this system, and cannot be fetched: ${cause.message}`, { cause });
+      throw new Error(`${name} is not on this system, and cannot be fetched: ${cause.message}`, {
+        cause,
+      });
     }
   });
   return /** @type {string} */ (findHost(name));

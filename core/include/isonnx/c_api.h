@@ -70,8 +70,8 @@ ISONNX_API void isonnx_context_free(isonnx_context* context);
 // While this is set, runs stop at their next node. Any thread may call it at any time.
 ISONNX_API void isonnx_set_aborted(isonnx_context* context, bool aborted);
 
-// A tensor's buffer is copied unless it is aligned for its elements. `reader` may be null. The reply
-// never refers to the request's memory, and is null only if memory has run out.
+// A tensor's buffer is copied unless it is aligned for its elements. `reader` may be null. The
+// reply never refers to the request's memory, and is null only if memory has run out.
 ISONNX_API const isonnx_message* isonnx_call(isonnx_context* context, const isonnx_message* request,
                                              const isonnx_reader* reader);
 ISONNX_API void isonnx_reply_free(const isonnx_message* reply);

@@ -77,10 +77,9 @@ std::vector<InstructionSet> detect_instruction_sets() {
 }  // namespace
 
 ProvenSets::ProvenSets(std::span<const InstructionSet> candidates) {
-  const InstructionSet& portable = candidates.back();
   for (const InstructionSet& set : candidates) {
     if (std::ranges::count(usable, set.name, &InstructionSet::name) > 0) continue;
-    const char* fault = &set == &portable ? nullptr : find_faulty_kernel(set, portable);
+    const char* fault = &set == &candidates.back() ? nullptr : find_faulty_kernel(set);
     if (fault == nullptr) {
       usable.push_back(set);
     } else {

@@ -18,7 +18,8 @@ class Work {
             static_cast<ptrdiff_t>(PreparedRows::size_of_row(product.b.blocks * product.b.block))),
         is_fused_(is_fused) {}
 
-  void multiply() const {
+  // Apart, so that a WebAssembly engine compiles only the variants that run.
+  [[gnu::noinline]] void multiply() const {
     for (int row = 0; !product_.prepared.are_ready && row < product_.rows; ++row) prepare(row);
     for (int column = 0; column < product_.b.columns; column += kStripWidth) {
       cover_strip<4>(*this, product_.rows, column, product_.b.columns);

@@ -64,7 +64,8 @@ class Work {
         stride_(static_cast<ptrdiff_t>(PreparedRows::size_of_row(product.depth))),
         least_code_(least_code) {}
 
-  void multiply() {
+  // Apart, so that a WebAssembly engine compiles only the variants that run.
+  [[gnu::noinline]] void multiply() {
     // Other columns may have had the rows laid out for another instruction.
     uint32_t& layout = row_at(product_.rows)[stride_ - 1];
     if (!product_.prepared.are_ready || layout != Dot::kGroup) {

@@ -39,7 +39,7 @@ class Attention {
     std::optional<float> scale;                // By default 1 / sqrt(depth).
     float softcap = 0;
     bool is_causal = false;
-    int64_t window = -1;  // The most keys that a causal query sees, or -1.
+    int64_t window = -1;               // The most keys that a causal query sees, or -1.
     bool last_query_sees_all = false;  // Even if keys lie beyond its position.
   };
 

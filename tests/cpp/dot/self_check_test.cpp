@@ -5,6 +5,7 @@
 #include <array>
 
 #include "kernels/cpu/instruction_set.h"
+#include "kernels/cpu/self_check/trial.h"
 #include "kernels/dot/dot_kernels.h"
 #include "kernels/lanes/lane_kernels.h"
 #include "support/run.h"
@@ -16,19 +17,16 @@ const InstructionSet& portable() { return available_instruction_sets().back(); }
 const DotKernels& dot(Numerics numerics = Numerics::kFused) { return portable().dot(numerics); }
 const LaneKernels& lanes() { return portable().lanes(); }
 
-void flip_last_bit(void* number) { *static_cast<uint8_t*>(number) ^= 1; }
-void flip_sign(void* number) { static_cast<uint8_t*>(number)[3] ^= 0x80; }
-
 class SelfCheck : public ::testing::Test {
  protected:
   static inline DotKernels fused;
   static inline DotKernels unfused;
   static inline LaneKernels lane_kernels;
-  static constexpr InstructionSet kPlanted{
-      "planted", []() -> const LaneKernels& { return lane_kernels; },
-      [](Numerics numerics) -> const DotKernels& {
-        return numerics == Numerics::kFused ? fused : unfused;
-      }};
+  static constexpr InstructionSet kPlanted{"planted",
+                                           []() -> const LaneKernels& { return lane_kernels; },
+                                           [](Numerics numerics) -> const DotKernels& {
+                                             return numerics == Numerics::kFused ? fused : unfused;
+                                           }};
 
   SelfCheck() { mend(); }
 
@@ -51,6 +49,16 @@ class SelfCheck : public ::testing::Test {
   }
 };
 
+TEST_F(SelfCheck, ExpectsWhatThePortableCodeGives) {
+  for (const auto trials : {self_check::dot_trials(), self_check::lane_trials()}) {
+    for (const self_check::Trial& trial : trials) {
+      self_check::Checksum results;
+      trial.run(portable(), {}, results);
+      EXPECT_EQ(results.value(), trial.checksum) << trial.kernel;
+    }
+  }
+}
+
 TEST_F(SelfCheck, PassesSoundKernels) {
   EXPECT_EQ(prove().find("").name, "planted");
   EXPECT_EQ(proven_instruction_sets().refusals, std::vector<std::string>());
@@ -59,14 +67,6 @@ TEST_F(SelfCheck, PassesSoundKernels) {
 TEST_F(SelfCheck, RefusesTheWrongRounding) {
   fused.multiply = dot(Numerics::kUnfused).multiply;
   expect_refusal_of("fused matrix product");
-  unfused.multiply = dot().multiply;
-  expect_refusal_of("unfused matrix product");
-  fused.depthwise_tile = dot(Numerics::kUnfused).depthwise_tile;
-  expect_refusal_of("depthwise convolution");
-  fused.depthwise_pixel = dot(Numerics::kUnfused).depthwise_pixel;
-  expect_refusal_of("depthwise convolution");
-  fused.multiply_row_by_blocks = dot(Numerics::kUnfused).multiply_row_by_blocks;
-  expect_refusal_of("block-quantized product");
   fused.multiply_blocks = dot(Numerics::kUnfused).multiply_blocks;
   expect_refusal_of("block-quantized product");
 }
@@ -82,7 +82,20 @@ TEST_F(SelfCheck, RefusesAKernelThatReadsTheCode128AsNegative) {
   expect_refusal_of("8-bit product");
 }
 
+// WebAssembly's sets have no other instructions of their own.
+#ifndef __wasm__
+void flip_last_bit(void* number) { *static_cast<uint8_t*>(number) ^= 1; }
+void flip_sign(void* number) { static_cast<uint8_t*>(number)[3] ^= 0x80; }
+
 TEST_F(SelfCheck, RefusesOneWrongBitInAnyOtherKernel) {
+  unfused.multiply = dot().multiply;
+  expect_refusal_of("unfused matrix product");
+  fused.depthwise_tile = dot(Numerics::kUnfused).depthwise_tile;
+  expect_refusal_of("depthwise convolution");
+  fused.depthwise_pixel = dot(Numerics::kUnfused).depthwise_pixel;
+  expect_refusal_of("depthwise convolution");
+  fused.multiply_row_by_blocks = dot(Numerics::kUnfused).multiply_row_by_blocks;
+  expect_refusal_of("block-quantized product");
   fused.dequantize = [](const BlockWeights& weights, ptrdiff_t first, int rows, float* panels) {
     dot().dequantize(weights, first, rows, panels);
     flip_last_bit(panels);
@@ -122,6 +135,7 @@ TEST_F(SelfCheck, RefusesOneWrongBitInAnyOtherKernel) {
   };
   expect_refusal_of("transposing or gathering");
 }
+#endif
 
 TEST_F(SelfCheck, TakesTheNextSetOfTheSameName) {
   fused.multiply = dot(Numerics::kUnfused).multiply;

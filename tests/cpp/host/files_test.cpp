@@ -42,7 +42,8 @@ TEST_F(ReplaceFile, KeepsLinksAndPermissions) {
 
 TEST_F(ReplaceFile, RefusesLinksThatNeverEnd) {
   fs::create_symlink("model.onnx", file);
-  EXPECT_TRUE(fails_with(ErrorCode::kIoError, "symbolic links", [&] { replace_file(file, later); }));
+  EXPECT_TRUE(
+      fails_with(ErrorCode::kIoError, "symbolic links", [&] { replace_file(file, later); }));
 }
 
 TEST_F(ReplaceFile, WritesIntoAPipe) {

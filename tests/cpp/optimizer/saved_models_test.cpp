@@ -43,7 +43,8 @@ TEST_P(SavedSuite, GivesTheOriginalsBits) {
   write_record(suite + ".txt", std::as_bytes(std::span(digests)));
 }
 
-INSTANTIATE_TEST_SUITE_P(, SavedSuite, ::testing::Values("backend", "reported", "corrections", "exports", "real"),
+INSTANTIATE_TEST_SUITE_P(, SavedSuite,
+                         ::testing::Values("backend", "reported", "corrections", "exports", "real"),
                          [](const auto& suite) { return std::string(suite.param); });
 
 TEST(SavedModel, IsUnchangedWhenNotOptimized) {

@@ -26,8 +26,9 @@ TEST(Loop, EndsByItsCountOrItsCondition) {
 
 std::string two_noisy_loops(std::string_view second_name, std::string_view seed = "") {
   const auto loop = [&](std::string_view output, std::string_view name) {
-    return text_of(output, " = Loop(n, \"\") <body = b (int64 i, bool c) => (bool d, float[3] ", name,
-                   ") { d = Identity(c) ", name, " = RandomNormal <", seed, "shape = [3]> () }>\n");
+    return text_of(output, " = Loop(n, \"\") <body = b (int64 i, bool c) => (bool d, float[3] ",
+                   name, ") { d = Identity(c) ", name, " = RandomNormal <", seed,
+                   "shape = [3]> () }>\n");
   };
   return text_of("g () => (float[1, 3] a, float[1, 3] b, float[3] noise) <int64 n = {1}> {",
                  loop("a", "noise"), loop("b", second_name),

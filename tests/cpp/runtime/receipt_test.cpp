@@ -106,7 +106,8 @@ TEST_F(Receipt, ExplainsWhatItCannotRead) {
       refuses(std::string(100000, '[') + std::string(100000, ']'), kInvalidArgument, "no receipt"));
   EXPECT_TRUE(
       refuses(edited("\"version\": 1", "\"version\": 2"), kUnsupported, "format version 2"));
-  EXPECT_TRUE(refuses(edited("\"version\": 2", "\"version\": 3"), kUnsupported, "numerics version 3"));
+  EXPECT_TRUE(
+      refuses(edited("\"version\": 2", "\"version\": 3"), kUnsupported, "numerics version 3"));
   EXPECT_TRUE(refuses(edited("\"outputs\"", "\"results\""), kInvalidArgument, "lacks 'outputs'"));
   EXPECT_TRUE(refuses(edited("\"unfused\"", "7"), kInvalidArgument, "'numerics.profile' must be"));
   EXPECT_EQ(parts_of(verify_receipt(model, "\xef\xbb\xbf" + run.receipt, {inputs})), "");

@@ -23,5 +23,7 @@ def write(folder: Path) -> None:
         case = json.loads((source / "case.json").read_text())
         inputs = [_tensor(case["inputs"][info.name]) for info in input_infos(model)]
         outputs = [_tensor(case["outputs"][info.name]) for info in model.graph.output]
-        tolerance = Tolerance(**{key: case[key] for key in Tolerance.__annotations__ if key in case})
+        tolerance = Tolerance(
+            **{key: case[key] for key in Tolerance.__annotations__ if key in case}
+        )
         write_case(folder / source.name, model, [DataSet(inputs, outputs)], tolerance)

@@ -28,7 +28,8 @@ const server = createServer((request, response) => {
   if (request.url === '/twice.onnx') response.end(bytes);
   else if (request.url === '/endless.onnx') response.write(bytes);
   else if (request.url.startsWith('/dropped')) request.socket.end();
-  else if (request.url.startsWith('/astray')) response.writeHead(302, { Location: `//[${request.url}` }).end();
+  else if (request.url.startsWith('/astray'))
+    response.writeHead(302, { Location: `//[${request.url}` }).end();
   else response.writeHead(404).end();
 });
 const urlOf = (name) => `http://127.0.0.1:${server.address().port}/${name}`;

@@ -44,7 +44,8 @@ describe.each(targets)('%s', (_, isonnx) => {
   test('a receipt does not hold once its values are thinned, padded or relabelled', async () => {
     const stored = JSON.parse(readFileSync(join(root, 'tests/golden/receipt-1.json'), 'utf8'));
     const { values } = stored;
-    const check = async (list) => placesOf(await verifyReceipt(digits, { ...stored, values: list }));
+    const check = async (list) =>
+      placesOf(await verifyReceipt(digits, { ...stored, values: list }));
     for (const [index, value] of values.entries()) {
       const named = [`value ${value.name}`];
       expect(await check(values.toSpliced(index, 1))).toEqual(named);

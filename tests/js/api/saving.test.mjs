@@ -25,7 +25,11 @@ describe.each(targets)('%s', (target, { InferenceSession, optimizeModel }) => {
     if (process.getuid() === 0) fs.chownSync(file, 1234, 5678);
     const before = fs.statSync(file);
     await save(file);
-    expect(fs.statSync(file)).toMatchObject({ mode: before.mode, uid: before.uid, gid: before.gid });
+    expect(fs.statSync(file)).toMatchObject({
+      mode: before.mode,
+      uid: before.uid,
+      gid: before.gid,
+    });
     await expectSaved(file);
   });
 
@@ -73,7 +77,9 @@ describe.each(targets)('%s', (target, { InferenceSession, optimizeModel }) => {
       require('isonnx/${target}').InferenceSession.create(model, { optimizedModelFilePath: path })
         .catch((error) => console.log(error.code));`;
     const command = [process.execPath, '-e', script, model, file, folder];
-    const { stdout } = spawnSync('sh', ['-c', `${setup}; exec "$@"`, 'sh', ...command], { cwd: root });
+    const { stdout } = spawnSync('sh', ['-c', `${setup}; exec "$@"`, 'sh', ...command], {
+      cwd: root,
+    });
     expect(`${stdout}`.trim()).toBe(interruption ? '2' : 'IO_ERROR');
     expect(fs.readdirSync(folder)).toEqual(['saved.onnx']);
     expect(fs.readFileSync(file, 'utf8')).toBe('old');

@@ -80,17 +80,20 @@ browserTest('vad-web finds the speech between two silences', async () => {
   expect(speech[0].end - speech[0].start).toBeGreaterThan(1000);
 });
 
-browserTest("the search example's page has the server's embeddings, and finds by meaning", async () => {
-  const args = [join(root, 'examples/search/server.mjs'), join(project, 'minilm'), '0'];
-  const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
-  const [url] = await once(server.stdout, 'data');
-  await visit(String(url), async (page) => {
-    const textOf = (selector) => page.$eval(selector, (element) => element.textContent);
-    await page.waitForSelector('input:enabled');
-    expect(await textOf('p')).toMatch(/^5 of 5 embeddings have the same bits/);
-    await page.focus('input');
-    await page.keyboard.sendCharacter('How do I bake bread?');
-    await page.waitForSelector('li');
-    expect(await textOf('li')).toContain('Knead the dough');
-  }).finally(() => server.kill());
-});
+browserTest(
+  "the search example's page has the server's embeddings, and finds by meaning",
+  async () => {
+    const args = [join(root, 'examples/search/server.mjs'), join(project, 'minilm'), '0'];
+    const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
+    const [url] = await once(server.stdout, 'data');
+    await visit(String(url), async (page) => {
+      const textOf = (selector) => page.$eval(selector, (element) => element.textContent);
+      await page.waitForSelector('input:enabled');
+      expect(await textOf('p')).toMatch(/^5 of 5 embeddings have the same bits/);
+      await page.focus('input');
+      await page.keyboard.sendCharacter('How do I bake bread?');
+      await page.waitForSelector('li');
+      expect(await textOf('li')).toContain('Knead the dough');
+    }).finally(() => server.kill());
+  },
+);

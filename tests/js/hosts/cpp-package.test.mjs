@@ -20,7 +20,10 @@ const cmake = hasSystemTools ? 'cmake' : tool('cmake');
 const generator = hasSystemTools ? [] : ['-GNinja', `-DCMAKE_MAKE_PROGRAM=${tool('ninja')}`];
 const compilers = hasSystemTools
   ? ['-DCMAKE_CXX_COMPILER=g++']
-  : [`-DCMAKE_CXX_COMPILER=${nativeCompiler}`, `-DCMAKE_C_COMPILER=${tool('x86_64-conda-linux-gnu-gcc')}`];
+  : [
+      `-DCMAKE_CXX_COMPILER=${nativeCompiler}`,
+      `-DCMAKE_C_COMPILER=${tool('x86_64-conda-linux-gnu-gcc')}`,
+    ];
 
 const samples = ['c', 'cpp']
   .flatMap((language) => blocksIn(language).map(([page, code]) => ({ page, language, code })))
@@ -49,7 +52,10 @@ test('a project outside the checkout reads the digit, with the bits of the comma
 
 test('the library exports only its API', () => {
   const args = ['--dynamic', '--defined-only', '--demangle', '--just-symbols'];
-  const names = execute(tool('x86_64-conda-linux-gnu-nm'), [...args, join(prefix, 'lib/libisonnx.so')]).split('\n');
+  const names = execute(tool('x86_64-conda-linux-gnu-nm'), [
+    ...args,
+    join(prefix, 'lib/libisonnx.so'),
+  ]).split('\n');
   const headers = execute('sh', ['-c', 'cat include/isonnx/*.h'], prefix);
   const isDeclared = (name) => {
     const match = /^(?:(?:typeinfo|typeinfo name|vtable) for )?(?:isonnx::(\w+)|(isonnx_\w+))/.exec(

@@ -22,7 +22,10 @@ const REAL = [
   'resnet50',
   'silero-vad',
 ];
-const names = [...REAL.map((name) => `real/${name}`), ...['reported', 'kernels'].flatMap(listCases)];
+const names = [
+  ...REAL.map((name) => `real/${name}`),
+  ...['reported', 'kernels'].flatMap(listCases),
+];
 const golden = new Map(['real', 'reported', 'kernels'].flatMap((suite) => [...readGolden(suite)]));
 
 beforeAll(() => {
@@ -61,7 +64,11 @@ describe.each(['wasm', 'native'])('isonnx/%s', (target) => {
 });
 
 testWith('jsc')('in JavaScriptCore, with a compiled module and the software FMA', () => {
-  const output = execute(findHost('jsc'), ['-m', join(HOSTS, 'golden-jsc.mjs'), '--', 'compiled'], folder);
+  const output = execute(
+    findHost('jsc'),
+    ['-m', join(HOSTS, 'golden-jsc.mjs'), '--', 'compiled'],
+    folder,
+  );
   expectGolden(JSON.parse(output), { instructionSets: ['wasm'], threads: false });
 });
 

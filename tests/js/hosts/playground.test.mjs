@@ -59,28 +59,32 @@ browserTest('it starts with the embedded model, and fits a phone', () =>
     await page.setViewport({ width: 320, height: 640 });
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(320);
     await screenshot(page, 'phone');
-  }));
+  }),
+);
 
-browserTest('by keyboard, it runs random inputs and saves a receipt that the command verifies', () =>
-  withPage(async (page) => {
-    const client = await page.createCDPSession();
-    await client.send('Page.setDownloadBehavior', { behavior: 'allow', downloadPath: folder });
-    await tabTo(page, 'Use random values');
-    await page.keyboard.press('Space');
-    await page.keyboard.press('Tab');
-    await page.keyboard.type('2x8x8');
-    await tabTo(page, 'seed');
-    await page.keyboard.type('5\n');
-    await waitFor(
-      page,
-      '#fingerprint',
-      json('run', DIGITS, '--shape', 'image=2x8x8', '--seed', '5').fingerprint,
-    );
-    await tabTo(page, 'save-receipt');
-    await page.keyboard.press('Enter');
-    while (!existsSync(join(folder, 'receipt.json'))) await setTimeout(50);
-    expect(isonnx('verify', DIGITS, '--receipt', 'receipt.json').status).toBe(0);
-  }));
+browserTest(
+  'by keyboard, it runs random inputs and saves a receipt that the command verifies',
+  () =>
+    withPage(async (page) => {
+      const client = await page.createCDPSession();
+      await client.send('Page.setDownloadBehavior', { behavior: 'allow', downloadPath: folder });
+      await tabTo(page, 'Use random values');
+      await page.keyboard.press('Space');
+      await page.keyboard.press('Tab');
+      await page.keyboard.type('2x8x8');
+      await tabTo(page, 'seed');
+      await page.keyboard.type('5\n');
+      await waitFor(
+        page,
+        '#fingerprint',
+        json('run', DIGITS, '--shape', 'image=2x8x8', '--seed', '5').fingerprint,
+      );
+      await tabTo(page, 'save-receipt');
+      await page.keyboard.press('Enter');
+      while (!existsSync(join(folder, 'receipt.json'))) await setTimeout(50);
+      expect(isonnx('verify', DIGITS, '--receipt', 'receipt.json').status).toBe(0);
+    }),
+);
 
 browserTest("it checks the command's receipts", () =>
   withPage(async (page) => {
@@ -95,7 +99,8 @@ browserTest("it checks the command's receipts", () =>
     await waitFor(page, '#verdict', 'forged.json does not hold');
     expect(await textOf(page, '#verdict')).toContain("output 'probabilities' differs");
     expect(await page.$('img')).toBeNull();
-  }));
+  }),
+);
 
 browserTest("a dropped model's names stay text", () =>
   withPage(async (page) => {
@@ -118,7 +123,8 @@ onnx.save(model, 'evil.onnx')`);
     await page.setViewport({ width: 320, height: 640 });
     await page.emulateMediaFeatures([{ name: 'prefers-color-scheme', value: 'dark' }]);
     await screenshot(page, 'markup');
-  }));
+  }),
+);
 
 browserTest('it explains a model that cannot run, and takes external data', () =>
   withPage(async (page) => {
@@ -130,4 +136,5 @@ browserTest('it explains a model that cannot run, and takes external data', () =
     await choose(page, '#model-file', join(folder, 'weights.bin'), models.external);
     await waitFor(page, '#fingerprint', json('run', models.external).fingerprint);
     expect(await textOf(page, '#status')).toContain('Ran on');
-  }));
+  }),
+);

@@ -22,9 +22,21 @@ Operands::Operands() {
   for (float& number : finite) number = std::bit_cast<float>((next() & 0x81ffffff) | 0x3e000000);
 
   using Limits = std::numeric_limits<float>;
-  constexpr float kEdges[] = {0,     Limits::denorm_min(), Limits::min(), 0x1.8p-24f,    0.5f,
-                              1,     0x1.002p0f,           2.5f,          88.8f,         127.5f,
-                              255.5f, 65520,               0x1p31f,       Limits::max(), INFINITY};
+  constexpr float kEdges[] = {0,
+                              Limits::denorm_min(),
+                              Limits::min(),
+                              0x1.8p-24f,
+                              0.5f,
+                              1,
+                              0x1.002p0f,
+                              2.5f,
+                              88.8f,
+                              127.5f,
+                              255.5f,
+                              65520,
+                              0x1p31f,
+                              Limits::max(),
+                              INFINITY};
   std::ranges::transform(finite.begin(), finite.begin() + special.size(), special.begin(),
                          [](float number) { return number * 5; });
   for (size_t i = 0; i < std::size(kEdges); ++i) {
@@ -40,25 +52,27 @@ Operands::Operands() {
   }
 }
 
+void Checksum::add(std::span<const int32_t> numbers) {
+  for (const int32_t number : numbers) add(static_cast<uint32_t>(number));
+}
+
+void Checksum::add(std::span<const float> numbers) {
+  for (const float number : numbers) add(std::isnan(number) ? 1 : std::bit_cast<uint32_t>(number));
+}
+
 }  // namespace self_check
 
-const char* find_faulty_kernel(const InstructionSet& set, const InstructionSet& portable) {
+const char* find_faulty_kernel(const InstructionSet& set) {
   const StandardFloatEnvironment environment;
   const self_check::Operands operands;
-  // Processors may differ in a NaN's bits.
-  const auto same = [](float a, float b) {
-    return std::bit_cast<uint32_t>(a) == std::bit_cast<uint32_t>(b) ||
-           (std::isnan(a) && std::isnan(b));
-  };
-  const auto first_fault = [&](std::span<const self_check::Trial> trials) -> const char* {
-    for (const auto& [kernel, run] : trials) {
-      if (!std::ranges::equal(run(set, operands), run(portable, operands), same)) return kernel;
+  for (const auto trials : {self_check::dot_trials(), self_check::lane_trials()}) {
+    for (const self_check::Trial& trial : trials) {
+      self_check::Checksum results;
+      trial.run(set, operands, results);
+      if (results.value() != trial.checksum) return trial.kernel;
     }
-    return nullptr;
-  };
-  const char* fault = first_fault(self_check::dot_trials());
-  if (fault != nullptr || set.lanes == portable.lanes) return fault;
-  return first_fault(self_check::lane_trials());
+  }
+  return nullptr;
 }
 
 }  // namespace isonnx

@@ -4,8 +4,8 @@
 
 namespace isonnx {
 
-// Gives both sets a few small, awkward problems. Returns what the first kernel whose bits differ
-// computes, such as "8-bit product", or null.
-const char* find_faulty_kernel(const InstructionSet& set, const InstructionSet& portable);
+// Gives the set a few small, awkward problems. Returns what the first kernel that lacks the
+// portable code's bits computes, such as "8-bit product", or null.
+const char* find_faulty_kernel(const InstructionSet& set);
 
 }  // namespace isonnx

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "kernels/cpu/instruction_set.h"
 
@@ -21,12 +21,27 @@ struct Operands {
   std::array<uint32_t, 320> words;
 };
 
-// Integers are converted to float32, which holds those of the trials exactly.
-using Results = std::vector<float>;
+// Of a trial's results. Any one wrong number changes it.
+class Checksum {
+ public:
+  void add(std::span<const int32_t> numbers);
+  // All NaNs count as one, as processors may differ in their bits.
+  void add(std::span<const float> numbers);
+
+  uint32_t value() const { return value_; }
+
+ private:
+  void add(uint32_t bits) { value_ = (std::rotl(value_, 13) ^ bits) * 0x9e3779b1; }
+
+  uint32_t value_ = 1;
+};
 
 struct Trial {
   const char* kernel;
-  Results (*run)(const InstructionSet& set, const Operands& operands);
+  void (*run)(const InstructionSet& set, const Operands& operands, Checksum& results);
+  // What the portable code gives, which a test confirms. Running that code here too would make a
+  // WebAssembly engine compile it, which takes milliseconds.
+  uint32_t checksum;
 };
 
 std::span<const Trial> dot_trials();
