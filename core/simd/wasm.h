@@ -14,6 +14,10 @@ ISONNX_INLINE Floats as_floats(v128_t x) { return NativeFloats(x); }
 
 ISONNX_INLINE bool any(Mask mask) { return wasm_v128_any_true(mask.native); }
 
+ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
+  return as_floats(wasm_v128_bitselect(raw(yes), raw(no), mask.native));
+}
+
 ISONNX_OUTLINE Floats fma_lane_by_lane(Floats a, Floats b, Floats c) {
   for (int i = 0; i < kLanes; ++i)
     c.native[i] = fma_in_software(lane(a, i), lane(b, i), lane(c, i));
@@ -46,25 +50,12 @@ ISONNX_INLINE Floats fma_in_software(Floats a, Floats b, Floats c) {
 }
 
 #ifdef ISONNX_ISA_WASM_RELAXED
-
-// Engines agree on this instruction whenever each lane of the mask is all ones or all zeros.
-ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
-  return as_floats(wasm_i32x4_relaxed_laneselect(raw(yes), raw(no), mask.native));
-}
-
 // Its callers run only where a probe has found the instruction fused.
 ISONNX_INLINE Floats fma(Floats a, Floats b, Floats c) {
   return as_floats(wasm_f32x4_relaxed_madd(raw(a), raw(b), raw(c)));
 }
-
 #else
-
-ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
-  return as_floats(wasm_v128_bitselect(raw(yes), raw(no), mask.native));
-}
-
 ISONNX_INLINE Floats fma(Floats a, Floats b, Floats c) { return fma_in_software(a, b, c); }
-
 #endif
 
 ISONNX_INLINE Floats sqrt(Floats x) { return as_floats(wasm_f32x4_sqrt(raw(x))); }

@@ -35,7 +35,11 @@ async function settingsOf(job: Job): Promise<Setting[]> {
   ];
 }
 
-async function fingerprintOf(job: Job, setting: Setting, inputs: Inputs): Promise<string> {
+async function runWith(
+  job: Job,
+  setting: Setting,
+  inputs: Inputs,
+): Promise<{ fingerprint: string; refusals: readonly string[] }> {
   const session = await job.api.InferenceSession.create(job.model, {
     ...job.options,
     instructionSet: setting.instructionSet as SessionOptions['instructionSet'],
@@ -43,7 +47,9 @@ async function fingerprintOf(job: Job, setting: Setting, inputs: Inputs): Promis
     intraOpNumThreads: setting.threads,
   });
   try {
-    return await job.api.fingerprint(await withInputHint(inputs, session.run(inputs.values)));
+    const outputs = await withInputHint(inputs, session.run(inputs.values));
+    const refusals = session.report.skippedInstructionSets;
+    return { fingerprint: await job.api.fingerprint(outputs), refusals };
   } finally {
     await session.release();
   }
@@ -60,12 +66,15 @@ async function verifyEverywhere(args: Arguments): Promise<Report> {
       job = await Job.start(args, target);
       const settings = await settingsOf(job);
       for (const [index, setting] of settings.entries()) {
-        const work = fingerprintOf.bind(null, job, setting, inputs);
-        const fingerprint = await withProgress(
+        const work = runWith.bind(null, job, setting, inputs);
+        const { fingerprint, refusals } = await withProgress(
           `Running on ${target}, ${index + 1} of ${settings.length}`,
           work,
         );
         runs.push({ target, ...setting, fingerprint });
+        for (const reason of index === 0 ? refusals : []) {
+          skipped.push({ target: `part of ${target}`, reason });
+        }
       }
     } catch (error) {
       const isAbsent =

@@ -37,9 +37,8 @@ export function hasRelaxedSimd(): boolean {
   const declarations = [1, 6, 1, 96, 1, 123, 1, 123, 3, 2, 1, 0];
   const x = [32, 0];
   const madd = [...x, ...x, 253, 133, 2];
-  const laneselect = [...x, ...x, 253, 139, 2];
   const dot = [...x, 253, 146, 2];
-  const body = [0, ...x, ...madd, ...laneselect, ...dot, 11];
+  const body = [0, ...x, ...madd, ...dot, 11];
   const code = [10, body.length + 2, 1, body.length, ...body];
   return WebAssembly.validate(Uint8Array.from([...header, ...declarations, ...code]));
 }

@@ -27,7 +27,6 @@ const features = [
 // the engine for each.
 const relaxedOperands = new Map([
   [0x105, 3], // f32x4.relaxed_madd
-  [0x10b, 3], // i32x4.relaxed_laneselect
   [0x112, 2], // i16x8.relaxed_dot_i8x16_i7x16_s
 ]);
 
