@@ -10,7 +10,7 @@ export function withoutSecrets(url: string): string {
 /** Engines quote URLs in their errors and in those errors' fields, so only cleaned text is kept. */
 function reasonOf(error: unknown): string {
   const { message = String(error), cause } = Object(error) as Error;
-  const reason = cause instanceof Object ? `${message}: ${reasonOf(cause)}` : message;
+  const reason = cause ? `${message}: ${reasonOf(cause)}` : message;
   return reason.replace(/\S*\/\S*/g, withoutSecrets);
 }
 

@@ -5,12 +5,12 @@ import {
   openSync,
   readlinkSync,
   realpathSync,
-  rmSync,
   statSync,
 } from 'node:fs';
 import { type FileHandle, open, rename, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
 import { wrapError } from '../errors.js';
+import { withDraft } from './drafts.js';
 
 /** Where writing to `path` would put the bytes, past all links. The file need not exist. */
 export function destinationOf(path: string): string {
@@ -41,11 +41,8 @@ async function takeOverAccess(file: FileHandle, { uid, gid, mode }: Stats): Prom
 }
 
 async function writeThroughDraft(path: string, bytes: Uint8Array, old?: Stats): Promise<void> {
-  const { onExit } = await import('signal-exit');
   const draft = join(dirname(path), `.isonnx-${crypto.randomUUID()}.tmp`);
-  const discard = (): void => rmSync(draft, { force: true });
-  const forget = onExit(discard);
-  try {
+  await withDraft(draft, async () => {
     // Not in the background, where it could appear after an exit has looked for it.
     closeSync(openSync(draft, 'wx', old ? 0o600 : 0o666));
     const file = await open(draft, 'r+');
@@ -57,10 +54,7 @@ async function writeThroughDraft(path: string, bytes: Uint8Array, old?: Stats): 
       await file.close();
     }
     await rename(draft, path);
-  } finally {
-    forget();
-    discard();
-  }
+  });
 }
 
 /** Writes a whole file, or else leaves the old one. Links, owner and permissions stay. */

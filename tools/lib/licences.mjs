@@ -14,7 +14,6 @@ const licenceFiles = {
   'Mbed TLS and fast_float': join(cache, 'sources/mbedtls/LICENSE'),
   'node-addon-api': join(root, 'node_modules/node-addon-api/LICENSE.md'),
   'zip.js': join(root, 'node_modules/@zip.js/zip.js/LICENSE'),
-  'signal-exit': join(root, 'node_modules/signal-exit/LICENSE.txt'),
   'lossless-json': join(root, 'node_modules/lossless-json/LICENSE.md'),
 };
 

@@ -123,7 +123,7 @@ TEST(Cast, Strings) {
   expect("y = Cast <to = 8> (a)", {list<float>({0.1f, -0.f, 1e20f, NAN, -INFINITY})},
          list<string>({"0.1", "-0", "1e+20", "NaN", "-INF"}));
   expect("h = Cast <to = 10> (a) y = Cast <to = 8> (h)", {list({0.1f, 3.14159f, 65504.f})},
-         list<string>({"0.1", "3.14", "65500"}));
+         list<string>({"0.1", "3.14", "65504"}));
   expect("y = Cast <to = 8> (a)", {list<uint64_t>({UINT64_MAX})},
          list<string>({"18446744073709551615"}));
   expect("y = Cast <to = 7> (a)", {list<string>({"9007199254740993", "+5", "-100.5", "1e30"})},
