@@ -25,6 +25,12 @@ bool joins_corners(const Node& node) {
   return resizes(node) && (mode == "align_corners" || mode == "tf_crop_and_resize");
 }
 
+bool picks_symmetrically(const Node& node) {
+  return resizes(node) && node.attribute_or<std::string>("mode", "") == "nearest" &&
+         node.attribute_or<std::string>("coordinate_transformation_mode", "") ==
+             "half_pixel_symmetric";
+}
+
 bool loops_by_count_alone(const Node& node) {
   return node.is("Loop") && node.has_input(0) && !node.has_input(1);
 }
@@ -107,6 +113,8 @@ struct Correction {
 constexpr Correction kCorrections[] = {
     {2, first_node<joins_corners>,
      "Resize with align_corners or tf_crop_and_resize ends on the last input, whatever the scale"},
+    {2, first_node<picks_symmetrically>,
+     "a nearest Resize with half_pixel_symmetric rounds a tie as its nearest_mode says"},
     {2, first_node<resizes>, "a Resize that changes no length is a copy"},
     {2, first_node<loops_by_count_alone>,
      "a Loop without a condition input ends when its body gives false"},

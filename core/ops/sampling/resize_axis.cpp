@@ -23,6 +23,10 @@ double ResizeAxis::coordinate(const ResizeRules& rules, int64_t position) const 
   switch (rules.coordinates) {
     case Coordinates::kHalfPixel: return unscaled(x + 0.5) - 0.5;
     case Coordinates::kHalfPixelSymmetric:
+      // From the centre, with one division, so that a coordinate that lies on a tie stays on it.
+      if (rules.mode == Mode::kNearest) {
+        return (size - 1) / 2 + unscaled(x + 0.5 - static_cast<double>(output) / 2);
+      }
       return size / 2 * (1 - static_cast<double>(output) / stretched) + unscaled(x + 0.5) - 0.5;
     case Coordinates::kPytorchHalfPixel: return output > 1 ? unscaled(x + 0.5) - 0.5 : 0;
     case Coordinates::kAlignCorners: return output > 1 ? x * (size - 1) / last : 0;

@@ -27,6 +27,22 @@ def resize_joins_corners() -> Iterator[Judged]:
         yield Judged(f"{mode}-{transform}-{scale}", nodes, inputs, constants)
 
 
+def antialiased_resize_joins_corners() -> Iterator[Judged]:
+    for mode, scale in product(MODES[1:], (0.5, 0.65, 1.3)):
+        nodes = f"""y = Resize <mode = "{mode}", antialias = 1, exclude_outside = 1,
+            coordinate_transformation_mode = "align_corners"> (x, , scales)"""
+        inputs = {"x": noise(1, 2, 7, 9), "scales": np.float32([1, 1, scale, scale])}
+        yield Judged(f"{mode}-{scale}", nodes, inputs)
+
+
+def symmetric_resize_keeps_ties() -> Iterator[Judged]:
+    for rounding, length, scale in (("ceil", 5, 1.5), ("round_prefer_floor", 2, 0.75)):
+        nodes = f"""y = Resize <coordinate_transformation_mode = "half_pixel_symmetric",
+            nearest_mode = "{rounding}"> (x, , scales)"""
+        inputs = {"x": noise(1, 1, length, 2), "scales": np.float32([1, 1, scale, 1])}
+        yield Judged(rounding, nodes, inputs, tolerance=EXACT)
+
+
 def resize_to_same_size() -> Iterator[Judged]:
     x, scales = noise(1, 2, 5, 6), np.float32([1, 1, 1.19, 1.1])
     transforms = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric")

@@ -114,20 +114,28 @@ def attention(d: Draw) -> None:
     d.maybe(qk_matmul_output_mode=d.integer(0, 3))
     if d.type("T1") != np.float64:
         d.maybe(softmax_precision=TensorProto.FLOAT)
+    counts = None
     if past is not None:
         d.input([batch, kv_heads, past, width])
         d.input([batch, kv_heads, past, value_width])
-    elif d.version >= 24 and d.chance():
+    elif d.version >= 24 and (queries <= keys or not d.get("is_causal")) and d.chance():
         d.inputs += [None, None]
-        d.input([batch], (min(queries, keys), keys))
+        counts = d.input([batch], (min(queries, keys), keys))
     d.outputs = [True, past is not None, past is not None, d.chance(0.4)]
     # The reference gives NaN for a causal boolean mask, and caps the product that mode 0 asks for.
     inputs = list(d.inputs)
     if mask is not None and mask.dtype == np.bool:
         inputs[3] = np.where(mask, 0, -np.inf).astype(d.type("T1"))
-    d.expected = outputs_as(d, d.op, inputs)
+    changes = {}
+    if counts is not None and d.get("is_causal"):
+        # It also starts the queries at the first key, where they should end at the last valid one.
+        last_seen = counts.reshape(-1, 1, 1, 1) + np.arange(-queries, 0)[:, np.newaxis]
+        given = 0 if mask is None else inputs[3]
+        inputs[3] = np.where(np.arange(keys) <= last_seen, given, -np.inf).astype(d.type("T1"))
+        changes = {"is_causal": 0}
+    d.expected = outputs_as(d, d.op, inputs, **changes)
     if d.outputs[3] and d.get("qk_matmul_output_mode") == 0:
-        d.expected[-1] = outputs_as(d, d.op, inputs, softcap=0.0)[-1]
+        d.expected[-1] = outputs_as(d, d.op, inputs, softcap=0.0, **changes)[-1]
 
 
 @draws("FlexAttention", defines_nonfinite=False)

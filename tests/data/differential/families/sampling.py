@@ -29,6 +29,25 @@ def _resize_modes(d: Draw) -> None:
     d.maybe(coordinate_transformation_mode=d.pick(*TRANSFORMS, *extra))
 
 
+def _by_parts(d: Draw, x: np.ndarray, others: list[np.ndarray | None]) -> np.ndarray:
+    """The oracles drop imaginary parts."""
+    if x.dtype.kind != "c":
+        return outputs_as(d, d.op, [x, *others])[0]
+    return _by_parts(d, x.real, others) + 1j * _by_parts(d, x.imag, others)
+
+
+def _judge_by_lengths(d: Draw, x: np.ndarray, lengths: list[int], scales: list[float]) -> None:
+    """The reference goes by the unrounded lengths where only the rounded ones count."""
+    sizes = np.multiply(lengths, scales).astype(np.int64)
+    transform = d.get("coordinate_transformation_mode")
+    if transform != "tf_crop_and_resize" and sizes.tolist() == lengths:
+        d.expected = [x]
+    elif transform in ("align_corners", "tf_crop_and_resize"):
+        d.attributes.pop("antialias", None)  # Its filter's width does follow the scale.
+        others = [d.inputs[1], np.float32([]) if d.version == 11 else None, sizes]
+        d.expected = [_by_parts(d, x, others)]
+
+
 def _resize(d: Draw) -> None:
     _resize_modes(d)
     x = _image(d, d.pick(1, 2, 2, 3))
@@ -48,13 +67,7 @@ def _resize(d: Draw) -> None:
         d.given([]) if d.version == 11 else d.skip()
     if d.chance():
         d.given(scales)
-        # The reference divides by a length that is not whole, and samples where no length changes.
-        lengths = np.multiply([x.shape[axis] for axis in axes], scales)
-        transform = d.get("coordinate_transformation_mode")
-        joins_corners = transform in ("align_corners", "tf_crop_and_resize")
-        is_unchanged = (lengths.astype(int) == [x.shape[axis] for axis in axes]).all()
-        if (lengths % 1).any() and (joins_corners or is_unchanged):
-            d.amend(judge="onnxruntime")
+        _judge_by_lengths(d, x, [x.shape[axis] for axis in axes], scales)
         return
     d.given([]) if d.version == 11 else d.skip()
     d.given([d.integer(1, 12) if axis > 1 else x.shape[axis] for axis in axes])
@@ -63,11 +76,9 @@ def _resize(d: Draw) -> None:
 
 
 def _judge_parts_apart(d: Draw) -> None:
-    """The oracles drop imaginary parts."""
     x, *others = d.inputs
     if x.dtype.kind == "c" and d.expected is None:
-        real, imaginary = (outputs_as(d, d.op, [part, *others])[0] for part in (x.real, x.imag))
-        d.expected = [real + 1j * imaginary]
+        d.expected = [_by_parts(d, x, others)]
 
 
 @draws("Resize Upsample", **OPEN, as_float=True, coarsest="float32")
