@@ -1,7 +1,7 @@
 // The installed C++ package, under the system's CMake and g++ if it has them.
 import { copyFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { root } from '../../../tools/lib/cache.mjs';
+import { cache, root } from '../../../tools/lib/cache.mjs';
 import { jobs, nativeCompiler } from '../../../tools/lib/cmake.mjs';
 import { tool } from '../../../tools/lib/environments.mjs';
 import { isInstalled } from '../../../tools/lib/process.mjs';
@@ -23,6 +23,7 @@ const compilers = hasSystemTools
   : [
       `-DCMAKE_CXX_COMPILER=${nativeCompiler}`,
       `-DCMAKE_C_COMPILER=${tool('x86_64-conda-linux-gnu-gcc')}`,
+      `-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath,${join(cache, 'main/lib')}`,
     ];
 
 const samples = ['c', 'cpp']
