@@ -17,7 +17,7 @@ const plainWasm = { sets: ['wasm'], kernels: /^wasm128/ };
 const wasmWithoutFma = {
   sets: ['wasm'],
   kernels: /^wasm128|Work<|multiply_integers/,
-  unreachable: /^wasm128.*(Work<|with_best_dot|multiply_blocks)/,
+  unreachable: /^wasm128.*(Work<|with_best_dot|multiply_blocks|multiply_integers)/,
 };
 const scalar = { sets: ['scalar'], kernels: /^scalar/ };
 
