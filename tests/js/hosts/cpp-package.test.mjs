@@ -18,12 +18,13 @@ const program = (name, ...args) => execute(join(project, 'build', name), args);
 const hasSystemTools = ['cmake', 'make', 'g++'].every(isInstalled);
 const cmake = hasSystemTools ? 'cmake' : tool('cmake');
 const generator = hasSystemTools ? [] : ['-GNinja', `-DCMAKE_MAKE_PROGRAM=${tool('ninja')}`];
+const libraries = join(cache, 'main/lib');
 const compilers = hasSystemTools
   ? ['-DCMAKE_CXX_COMPILER=g++']
   : [
       `-DCMAKE_CXX_COMPILER=${nativeCompiler}`,
       `-DCMAKE_C_COMPILER=${tool('x86_64-conda-linux-gnu-gcc')}`,
-      `-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath,${join(cache, 'main/lib')}`,
+      `-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath,${libraries},-rpath-link,${libraries}`,
     ];
 
 const samples = ['c', 'cpp']
