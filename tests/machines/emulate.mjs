@@ -28,7 +28,7 @@ export function emulatorOf(machine) {
 
 async function runIn(folder, machine, args) {
   const [emulator, ...options] = emulatorOf(machine);
-  const settings = { cwd: folder, maxBuffer: 2 ** 26, timeout: 4 * 3600 * 1000 };
+  const settings = { cwd: folder, maxBuffer: 2 ** 26, timeout: 30 * 60 * 1000 };
   try {
     const { stdout } = await promisify(execFile)(emulator, [...options, ...args], settings);
     return JSON.parse(stdout);
