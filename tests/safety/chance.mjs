@@ -2,7 +2,7 @@
 
 export class Chance {
   constructor(seed) {
-    this.state = (seed * 2654435761) % 2147483647;
+    this.state = seed % 2147483647;
   }
 
   below(bound) {

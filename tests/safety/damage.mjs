@@ -6,23 +6,20 @@ import { readFileSync } from 'node:fs';
 import { listCases, readCase } from '../support/cases.mjs';
 import { difference } from '../support/compare.mjs';
 import { toFeeds } from '../support/values.mjs';
+import { Chance } from './chance.mjs';
 
 const [target, count] = process.argv.slice(2);
 const { InferenceSession, Tensor } = await import(`isonnx/${target}`);
 
-let state = 1;
-function below(bound) {
-  state = (state * 48271) % 2147483647;
-  return state % bound;
-}
+const chance = new Chance(1);
 
 const damages = [
   (bytes, at) => bytes.subarray(0, at),
-  (bytes, at) => bytes.with(at, below(256)),
-  (bytes, at) => bytes.with(at, bytes[at] ^ (1 << below(8))),
+  (bytes, at) => bytes.with(at, chance.below(256)),
+  (bytes, at) => bytes.with(at, bytes[at] ^ (1 << chance.below(8))),
   (bytes, at) => bytes.with(at, bytes[at] + 1),
   (bytes, at) => bytes.with(at, bytes[at] - 1),
-  (bytes, at) => Buffer.concat([bytes.subarray(0, at), bytes.subarray(at + 1 + below(4))]),
+  (bytes, at) => Buffer.concat([bytes.subarray(0, at), bytes.subarray(at + 1 + chance.below(4))]),
 ];
 
 async function run(bytes, inputs) {
@@ -38,11 +35,11 @@ async function run(bytes, inputs) {
 const names = ['reported', 'related', 'differential'].flatMap(listCases);
 const outcomes = {};
 for (let index = 0; index < Number(count); index++) {
-  const name = names[below(names.length)];
+  const name = names[chance.below(names.length)];
   const { model, dataSets, tolerance } = readCase(name);
   const { inputs, outputs } = dataSets[0];
   const whole = new Uint8Array(readFileSync(model));
-  const damaged = damages[below(damages.length)](whole, below(whole.length));
+  const damaged = chance.pick(...damages)(whole, chance.below(whole.length));
   const outcome = await run(damaged, inputs).then(
     () => 'result',
     (error) => {

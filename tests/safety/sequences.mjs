@@ -59,7 +59,8 @@ class Sequence {
   pending = [];
 
   constructor(seed) {
-    this.chance = new Chance(seed);
+    // Neighbouring seeds would start alike.
+    this.chance = new Chance(seed * 2654435761);
   }
 
   /** Lets a call go on while others are made. */
