@@ -105,7 +105,7 @@ Operator make_float_operator(Node node, const InputLayout& layout) {
   Variable floats{.type = {kFloat32}};
   node.op_type.erase(0, std::string_view("QLinear").size());
   node.domain = kOnnxDomain;
-  // Only QLinearSoftmax names an opset. QLinearAveragePool is the AveragePool of opset 11.
+  // Only QLinearSoftmax names an opset. QLinearAveragePool is AveragePool before opset 19.
   node.version =
       static_cast<int>(std::clamp<int64_t>(node.attribute_or<int64_t>("opset", 18), 1, 22));
   node.inputs.resize(layout.plain);
