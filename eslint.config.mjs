@@ -4,14 +4,14 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default defineConfig(
-  { ignores: ['build', 'dist', 'examples/playground/bundle.js'] },
+  { ignores: ['build', 'dist', 'js/generated', 'examples/playground/bundle.js'] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.node },
     rules: { eqeqeq: 'error', 'prefer-const': 'error' },
   },
   {
-    files: ['tests/{cuda,js,models,safety,support}/**'],
+    files: ['tests/{js,models,native,safety,support,tools}/**'],
     languageOptions: { globals: globals.jest },
   },
   {

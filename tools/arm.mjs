@@ -18,9 +18,9 @@ await main(async () => {
   for (const host of arm.flatMap(hostsOf)) await ensureHost(host);
 
   const kernelTests = [
-    [OLD_ARM, 'test_dot'],
-    [NEW_ARM, 'test_dot'],
-    [OLD_ARM, 'test_lanes'],
+    [OLD_ARM, 'test_cpu'],
+    [NEW_ARM, 'test_cpu'],
+    [OLD_ARM, 'test_ops'],
     [OLD_ARM, 'test_math'],
   ].map(([cpu, program]) => {
     const [emulator, ...options] = emulatorOf({ cpu, isArm: true });

@@ -6,8 +6,10 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { root } from './lib/cache.mjs';
 import { ensureEnvironment, tool, toolchainVariables } from './lib/environments.mjs';
+import { generateSources } from './lib/generate.mjs';
 import { ensurePackages, runPackage } from './lib/npm.mjs';
 import { main, run, runSteps } from './lib/process.mjs';
+import { layerFaults } from './lint/layers.mjs';
 import { tidy } from './lint/tidy.mjs';
 
 /**
@@ -32,6 +34,7 @@ await main(async () => {
   const files = listFiles(positionals);
   await ensureEnvironment('main');
   await ensurePackages();
+  generateSources();
 
   const env = toolchainVariables();
   const fix = values.fix ? ['--fix'] : [];
@@ -40,6 +43,14 @@ await main(async () => {
   const [cpp, script, python] = [/\.(cpp|h|cu|cuh)$/, /\.[cm]?[jt]s$/, /\.py$/];
   /** @type {[string, RegExp, (files: string[]) => void | Promise<void>][]} */
   const linters = [
+    [
+      'layers',
+      /^(core|js|native\/cuda)\/.*\.(cpp|h|inc|cu|cuh|ts)$/,
+      (list) => {
+        const faults = layerFaults(root, list);
+        if (faults.length > 0) throw new Error(`\n${faults.join('\n')}`);
+      },
+    ],
     [
       'clang-format',
       cpp,

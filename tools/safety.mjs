@@ -63,7 +63,7 @@ const steps = {
     await ensureHost('de_DE.ISO-8859-1');
     const args = [
       '--test-dir',
-      await build('address', ['tests']),
+      await build('address', ['isonnx_tests']),
       '--output-on-failure',
       '-j',
       jobs,
@@ -90,7 +90,10 @@ const steps = {
     const args = ['--expose-gc', 'tests/safety/sequences.mjs', 'native', '1000', dist];
     run(process.execPath, args, { ...options, env });
   },
-  thread: () => googleTest('thread', 'test_runtime', 'Session.*:Threads.*:Loop.*'),
+  async thread() {
+    await googleTest('thread', 'test_session', 'Session.*:Threads.*');
+    await googleTest('thread', 'test_ops', 'Loop.*');
+  },
   'gcc-O0': goldens('gcc-O0'),
   'gcc-O3': goldens('gcc-O3'),
   'clang-O0': goldens('clang-O0'),

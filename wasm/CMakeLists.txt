@@ -9,7 +9,7 @@ list(JOIN exports , exports)
 
 add_executable(isonnx_wasm entry.cpp)
 target_compile_options(isonnx_wasm PRIVATE -Os)
-target_link_libraries(isonnx_wasm PRIVATE isonnx)
+target_link_libraries(isonnx_wasm PRIVATE isonnx_core)
 # Above -O1, Emscripten runs Binaryen, which tools/lib/wasm.mjs does itself.
 target_link_options(isonnx_wasm PRIVATE
   -O1 -pthread -Wno-pthreads-mem-growth --no-entry --profiling-funcs -sEXPORTED_FUNCTIONS=${exports}

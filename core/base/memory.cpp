@@ -1,20 +1,18 @@
 #include "base/memory.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <string>
 
 #include "base/fail.h"
+#include "base/os/aligned_memory.h"
 #include "base/shapes.h"
 
 namespace isonnx {
 
 std::shared_ptr<void> allocate_bytes(size_t bytes) {
-  void* memory = nullptr;
-  if (posix_memalign(&memory, kAlignment, std::max<size_t>(bytes, 1)) != 0) {
-    fail(ErrorCode::kOutOfMemory, "cannot allocate ", bytes, " bytes");
-  }
-  return {memory, std::free};
+  void* memory = allocate_aligned(std::max<size_t>(bytes, 1), kAlignment);
+  if (memory == nullptr) fail(ErrorCode::kOutOfMemory, "cannot allocate ", bytes, " bytes");
+  return {memory, free_aligned};
 }
 
 Tensor allocate_tensor(ElementType type, const Shape& shape) {

@@ -49,12 +49,29 @@ size_t checked_byte_size(ElementType type, const Shape& shape) {
   return static_cast<size_t>(bytes);
 }
 
+int64_t normalize_index(int64_t index, int64_t size) {
+  if (index < -size || index >= size) {
+    fail(ErrorCode::kIndexOutOfRange, "index ", index, " is out of range for size ", size);
+  }
+  return index < 0 ? index + size : index;
+}
+
+Axes axis_range(size_t first, size_t last) {
+  Axes axes;
+  for (size_t axis = first; axis < last; ++axis) axes.push_back(static_cast<int64_t>(axis));
+  return axes;
+}
+
 size_t normalize_axis(int64_t axis, size_t rank) {
   const auto count = static_cast<int64_t>(rank);
   if (axis < -count || axis >= count) {
     fail(ErrorCode::kInvalidArgument, "axis ", axis, " is out of range for rank ", rank);
   }
   return static_cast<size_t>(axis < 0 ? axis + count : axis);
+}
+
+size_t normalize_cut(int64_t axis, size_t rank) {
+  return axis == static_cast<int64_t>(rank) ? rank : normalize_axis(axis, rank);
 }
 
 Axes normalize_axes(std::span<const int64_t> axes, size_t rank) {

@@ -23,10 +23,17 @@ int64_t checked_multiply(int64_t left, int64_t right);
 // The bytes that a tensor needs. Throws if they cannot be addressed.
 size_t checked_byte_size(ElementType type, const Shape& shape);
 
+// Counts a negative index from the end. Throws unless -size <= index < size.
+int64_t normalize_index(int64_t index, int64_t size);
 // Counts a negative axis from the end. Throws unless -rank <= axis < rank.
 size_t normalize_axis(int64_t axis, size_t rank);
+// A place between axes, which may also be behind the last.
+size_t normalize_cut(int64_t axis, size_t rank);
 // Also throws if an axis is repeated.
 Axes normalize_axes(std::span<const int64_t> axes, size_t rank);
+
+// The axes from `first` up to, but without, `last`.
+Axes axis_range(size_t first, size_t last);
 
 // A shape seen as [outer, length, inner].
 struct AxisSplit {

@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "base/float_environment.h"
+#include "base/os/float_environment.h"
 
 namespace isonnx {
 namespace {

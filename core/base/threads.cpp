@@ -1,10 +1,10 @@
 #include "base/threads.h"
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 #include "base/memory.h"
+#include "base/os/processor.h"
 #include "base/team.h"
 
 namespace isonnx {
@@ -23,8 +23,8 @@ Threads::~Threads() { release_workers(); }
 
 int Threads::default_count() {
   // On large machines, half of the hardware threads share a core's arithmetic with the others.
-  const auto hardware = static_cast<int>(std::thread::hardware_concurrency());
-  return hardware <= 4 ? std::max(hardware, 1) : std::clamp(hardware / 2, 4, 16);
+  const int hardware = hardware_threads();
+  return hardware <= 4 ? hardware : std::clamp(hardware / 2, 4, 16);
 }
 
 void Threads::for_each(int64_t tasks, FunctionRef<void(int64_t index, int worker)> task) {

@@ -11,6 +11,8 @@ namespace isonnx {
 
 class Team;
 
+inline constexpr int kMaxThreads = 256;
+
 // The threads of one run: the caller, and workers borrowed from a process-wide pool.
 class Threads {
  public:

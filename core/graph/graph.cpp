@@ -32,7 +32,7 @@ const std::string& Node::label() const {
   return name.empty() && has_output(0) ? outputs[0]->name : name;
 }
 
-std::string Node::describe() const { return text_of(op_type, " node '", label(), "'"); }
+std::string Node::describe() const { return text_of(reported_type(), " node '", label(), "'"); }
 
 const Attribute* Node::find(std::string_view key) const {
   const auto found = attributes.find(key);

@@ -19,6 +19,7 @@ struct Program;
 
 inline constexpr std::string_view kOnnxDomain;
 inline constexpr std::string_view kMlDomain = "ai.onnx.ml";
+inline constexpr std::string_view kMicrosoftDomain = "com.microsoft";
 // Operators that only the optimizer makes. No file may use or receive them.
 inline constexpr std::string_view kInternalDomain = "isonnx";
 
@@ -29,6 +30,7 @@ struct Variable {
   ValueType type;
   std::optional<Tensor> constant;       // From an initializer, a Constant node or folding.
   std::optional<Shape> unpacked_shape;  // Set where `constant` holds packed weights.
+  bool is_inner = false;  // Between the nodes that one operator was lowered to. Never observed.
 };
 
 using Attribute = std::variant<int64_t, float, std::string, Tensor, std::vector<int64_t>,
@@ -45,6 +47,7 @@ struct Node {
   std::map<std::string, Attribute, std::less<>> attributes;  // With the schema's defaults.
   // What an unseeded random node's numbers depend on, if not on the name of its first output.
   std::string stream_name;
+  std::string lowered_from;  // The model's operator, if this node is one of its steps.
 
   bool is(std::string_view onnx_op_type) const { return op_type == onnx_op_type && domain.empty(); }
 
@@ -77,11 +80,16 @@ struct Node {
   // Whether an integer attribute is there and not 0.
   bool flag(std::string_view key) const { return attribute_or<int64_t>(key, 0) != 0; }
 
+  Graph* subgraph(std::string_view key) const {
+    return attribute<std::shared_ptr<Graph>>(key).get();
+  }
   std::vector<Graph*> subgraphs() const;
   // `stream_name`, or else the name of the first output.
   const std::string& stream() const { return stream_name.empty() ? outputs[0]->name : stream_name; }
   // The name, or else that of the first output.
   const std::string& label() const;
+  // The operator as users know it.
+  const std::string& reported_type() const { return lowered_from.empty() ? op_type : lowered_from; }
   // "MatMul node 'layer.0/query'"
   std::string describe() const;
 
@@ -95,8 +103,9 @@ struct Graph {
   std::vector<Variable*> inputs;
   std::vector<Variable*> outputs;
   std::vector<Node> nodes;
-  // Of a Loop's or Scan's body, as declared, with 0 for an unknown size. The inputs' shape a Loop's
-  // iteration number and first condition; the outputs' shape the results if the body never runs.
+  // Of a Loop's or Scan's body, as declared, with 0 for an unknown size. Those of the inputs give a
+  // Loop's iteration number and first condition their rank. Those of the outputs are the results'
+  // shapes if the body never runs.
   std::vector<std::optional<Shape>> declared_input_shapes;
   std::vector<std::optional<Shape>> declared_output_shapes;
 };

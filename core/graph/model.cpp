@@ -1,4 +1,5 @@
 #include "graph/model.h"
+#include <algorithm>
 
 namespace isonnx {
 
@@ -19,6 +20,20 @@ void for_each_graph(Graph& graph, FunctionRef<void(Graph&)> visit) {
     for (Graph* subgraph : node.subgraphs()) for_each_graph(*subgraph, visit);
   }
   visit(graph);
+}
+
+void replace_nodes(Model& model, bool (*is_chosen)(const Node&),
+                   void (*append)(Model& model, Node node, std::vector<Node>& nodes)) {
+  for_each_graph(model.graph, [&](Graph& graph) {
+    if (std::ranges::none_of(graph.nodes, is_chosen)) return;
+    for (Node& node : std::exchange(graph.nodes, {})) {
+      if (is_chosen(node)) {
+        append(model, std::move(node), graph.nodes);
+      } else {
+        graph.nodes.push_back(std::move(node));
+      }
+    }
+  });
 }
 
 void for_each_use(const Node& node, FunctionRef<void(Variable*)> visit) {

@@ -36,6 +36,10 @@ struct Model {
 // Visits a graph and all that are nested in it, inner ones first.
 void for_each_graph(Graph& graph, FunctionRef<void(Graph&)> visit);
 
+// In every graph, puts what `append` adds to `nodes` in the place of each chosen node.
+void replace_nodes(Model& model, bool (*is_chosen)(const Node&),
+                   void (*append)(Model& model, Node node, std::vector<Node>& nodes));
+
 // Visits what a node reads: its inputs, and all that its subgraphs read or return.
 void for_each_use(const Node& node, FunctionRef<void(Variable*)> visit);
 

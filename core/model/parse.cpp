@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "base/fail.h"
-#include "base/files.h"
+#include "base/os/files.h"
 #include "model/limits.h"
 
 namespace isonnx {

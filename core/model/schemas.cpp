@@ -10,6 +10,7 @@
 
 #include "graph/graph.h"
 #include "model/vendor_schemas.h"
+#include "ops/registry.h"
 
 namespace isonnx {
 namespace {
@@ -29,7 +30,7 @@ constexpr StandardSchema kStandardSchemas[] = {
 struct Entry {
   SchemaName name;
   const StandardSchema* standard;
-  const VendorSchema* vendor;
+  const OperatorDef* vendor;
   std::unique_ptr<onnx::OpSchema> schema;
 };
 
@@ -40,8 +41,9 @@ std::vector<Entry>& entries() {
     for (const StandardSchema& row : kStandardSchemas) {
       list->push_back({{row.domain, row.op_type, row.version}, &row, nullptr, nullptr});
     }
-    for (const VendorSchema& row : vendor_schemas()) {
-      list->push_back({{row.domain, row.op_type, 1}, nullptr, &row, nullptr});
+    for (const OperatorDef* def : all_operators()) {
+      if (def->schema != nullptr)
+        list->push_back({{def->domain, def->name, 1}, nullptr, def, nullptr});
     }
     std::ranges::sort(*list, {}, &Entry::name);
     return list;

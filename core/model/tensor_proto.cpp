@@ -10,11 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include "backend/canonical_nan.h"
 #include "base/fail.h"
 #include "base/memory.h"
 #include "base/packed_bits.h"
 #include "base/shapes.h"
-#include "kernels/canonical_nan.h"
 #include "model/external_data.h"
 
 namespace isonnx {

@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include <charconv>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,13 +13,6 @@ namespace isonnx {
 namespace {
 
 using Schema = onnx::OpSchema;
-
-constexpr const char* kMicrosoft = "com.microsoft";
-
-constexpr VendorSchema kSchemas[] = {
-#include "model/vendor/attention.inc"
-#include "model/vendor/products.inc"
-};
 
 // Removes the text up to the first separator from `rest`, and returns it.
 std::string take_until(std::string_view& rest, char separator) {
@@ -42,9 +36,14 @@ std::vector<Schema::FormalParameter> parameters_of(std::string_view list, const 
   return parameters;
 }
 
-template <typename Number>
-Number number_from(std::string_view text) {
-  Number number = 0;
+int64_t integer_from(std::string_view text) {
+  int64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+float float_from(std::string_view text) {
+  float number = 0;
   fast_float::from_chars(text.data(), text.data() + text.size(), number);
   return number;
 }
@@ -63,9 +62,9 @@ void add_attribute(std::string_view word, Schema& schema) {
   if (!has_default) {
     schema.Attr(name, "", type, !is_optional);
   } else if (type == Proto::INT) {
-    schema.Attr(name, "", type, number_from<int64_t>(word));
+    schema.Attr(name, "", type, integer_from(word));
   } else if (type == Proto::FLOAT) {
-    schema.Attr(name, "", type, number_from<float>(word));
+    schema.Attr(name, "", type, float_from(word));
   } else {
     schema.Attr(name, "", type, std::string(word));
   }
@@ -73,11 +72,10 @@ void add_attribute(std::string_view word, Schema& schema) {
 
 }  // namespace
 
-std::span<const VendorSchema> vendor_schemas() { return kSchemas; }
-
-onnx::OpSchema make_schema(const VendorSchema& row) {
+onnx::OpSchema make_schema(const OperatorDef& def) {
+  const VendorSchema& row = *def.schema;
   Schema schema;
-  schema.SetName(row.op_type).SetDomain(row.domain).SinceVersion(1);
+  schema.SetName(std::string(def.name)).SetDomain(std::string(def.domain)).SinceVersion(1);
   for (std::string_view rest = row.types; !rest.empty();) {
     const std::string variable = take_until(rest, '=');
     const std::string list = take_until(rest, ' ');
@@ -94,9 +92,9 @@ onnx::OpSchema make_schema(const VendorSchema& row) {
   for (std::string_view rest = row.attributes; !rest.empty();) {
     add_attribute(take_until(rest, ' '), schema);
   }
-  if (row.unbound_output != onnx::TensorProto::UNDEFINED) {
+  if (row.unbound_output != ElementType::kUndefined) {
     schema.TypeAndShapeInferenceFunction([type = row.unbound_output](onnx::InferenceContext& node) {
-      node.getOutputType(0)->mutable_tensor_type()->set_elem_type(type);
+      node.getOutputType(0)->mutable_tensor_type()->set_elem_type(static_cast<int>(type));
     });
   }
   return schema;

@@ -21,26 +21,6 @@ double widened(const Tensor& tensor, int64_t index) {
 
 }  // namespace
 
-int64_t integer_at(const Tensor& tensor, int64_t index) {
-  using enum ElementType;
-  switch (tensor.type()) {
-    case kInt64: return tensor.data<int64_t>()[index];
-    case kInt32: return tensor.data<int32_t>()[index];
-    case kInt16: return tensor.data<int16_t>()[index];
-    case kInt8:
-    case kInt4:
-    case kInt2: return tensor.data<int8_t>()[index];
-    case kUint64: return static_cast<int64_t>(tensor.data<uint64_t>()[index]);
-    case kUint32: return tensor.data<uint32_t>()[index];
-    case kUint16: return tensor.data<uint16_t>()[index];
-    case kUint8:
-    case kUint4:
-    case kUint2:
-    case kBool: return tensor.data<uint8_t>()[index];
-    default: fail(ErrorCode::kInvalidArgument, "expected integers, not ", tensor.type());
-  }
-}
-
 double real_at(const Tensor& tensor, int64_t index) {
   using enum ElementType;
   switch (tensor.type()) {
@@ -107,11 +87,13 @@ size_t choice_index(const Node& node, std::string_view attribute,
        "', but must be one of ", known);
 }
 
-ListArgument::ListArgument(const Node& node, std::string_view attribute, size_t input)
-    : input_(input) {
-  if (const auto* list = node.find_attribute<std::vector<int64_t>>(attribute))
-    fixed_.emplace(*list);
+std::optional<Shape> fixed_list(const Node& node, std::string_view attribute) {
+  const auto* list = node.find_attribute<std::vector<int64_t>>(attribute);
+  return list != nullptr ? std::optional(Shape(*list)) : std::nullopt;
 }
+
+ListArgument::ListArgument(const Node& node, std::string_view attribute, size_t input)
+    : fixed_(fixed_list(node, attribute)), input_(input) {}
 
 std::optional<Shape> ListArgument::get(Context& context) const {
   if (fixed_ || !context.has_input(input_)) return fixed_;

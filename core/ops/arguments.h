@@ -7,13 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/elements.h"
 #include "ops/context.h"
 
 // Reading and checking what steers an operator. `what` names the operand in errors.
 namespace isonnx {
 
-// Element `index` of a host tensor of any integer type, or of bool.
-int64_t integer_at(const Tensor& tensor, int64_t index);
 // Element `index` of a host tensor of any numeric type.
 double real_at(const Tensor& tensor, int64_t index);
 
@@ -38,6 +37,9 @@ Enum choice(const Node& node, std::string_view attribute,
             std::initializer_list<std::string_view> choices) {
   return static_cast<Enum>(choice_index(node, attribute, choices));
 }
+
+// An attribute that is a short list, if the node has it.
+std::optional<Shape> fixed_list(const Node& node, std::string_view attribute);
 
 // A short list that older opsets give as an attribute and newer ones as an input.
 class ListArgument {

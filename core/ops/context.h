@@ -5,11 +5,11 @@
 #include <functional>
 #include <span>
 
+#include "backend/host_kernels.h"
+#include "backend/kernels.h"
 #include "base/fail.h"
 #include "base/shapes.h"
-#include "base/threads.h"
 #include "graph/graph.h"
-#include "kernels/kernels.h"
 
 namespace isonnx {
 
@@ -59,7 +59,10 @@ class Context {
   virtual Tensor for_kernels(const Tensor& host) = 0;
 
   virtual Kernels& kernels() = 0;
-  virtual Threads& threads() = 0;
+  // Not for portable operators.
+  virtual HostKernels& host_kernels() = 0;
+  // Tells a profile of multiplications and additions that kernels() does not see.
+  virtual void count_operations(double operations) = 0;
   virtual RandomState next_random_state() = 0;
 
   // Runs one of the node's subgraphs. It consumes `inputs`.

@@ -154,6 +154,29 @@ WindowAxes WindowAttributes::spread(const Shape& extent, const Shape& kernel) co
   return axes;
 }
 
+Sizes WindowAttributes::output_sizes(Inference& at, const Sizes& kernel,
+                                     std::optional<Size> channels, Walk walk) const {
+  // Stands for a size that is not known. Along a stride of 1, the output grows as the input does.
+  constexpr int64_t kAnyLength = int64_t{1} << 24;
+  const size_t first = at.node.flag("channels_last") ? 1 : 2;
+  Sizes result = at.shape(0, kernel.size() + 2);
+  if (channels) result[first == 1 ? result.size() - 1 : 1] = *channels;
+  const std::span<Size> extent = std::span(result).subspan(first, kernel.size());
+  Shape lengths;
+  for (const Size& size : extent) lengths.push_back(size.known() ? size.value : kAnyLength);
+  const std::optional<std::vector<int64_t>> taps = numbers_of(kernel);
+  const WindowAxes axes = taps ? walk(lengths, Shape(*taps)) : WindowAxes();
+  for (size_t i = 0; i < extent.size(); ++i) {
+    if (taps && extent[i].known()) {
+      extent[i] = {axes[i].output};
+    } else if (!taps || axes[i].stride != 1 || axes[i].output != kAnyLength ||
+               !output_shape_.empty()) {
+      extent[i] = at.unknown();
+    }
+  }
+  return result;
+}
+
 Shape output_extent(const WindowAxes& axes) {
   Shape extent;
   for (const WindowAxis& axis : axes) extent.push_back(axis.output);

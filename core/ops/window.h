@@ -3,8 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "backend/problems.h"
 #include "graph/graph.h"
-#include "kernels/problems.h"
+#include "ops/inference.h"
 
 namespace isonnx {
 
@@ -40,6 +41,12 @@ class WindowAttributes {
                    Oversized oversized = Oversized::kDropped) const;
   // The same for a transposed convolution.
   WindowAxes spread(const Shape& extent, const Shape& kernel) const;
+
+  // For shape rules: the shape of the result for input 0. Its channels stay unless others are
+  // given.
+  using Walk = FunctionRef<WindowAxes(const Shape& extent, const Shape& kernel)>;
+  Sizes output_sizes(Inference& at, const Sizes& kernel, std::optional<Size> channels,
+                     Walk walk) const;
 
  private:
   enum class AutoPad : uint8_t { kNotSet, kValid, kSameUpper, kSameLower };

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "ops/half_precision.h"
+#include "optimizer/lower/lower.h"
 #include "optimizer/passes/passes.h"
 
 namespace isonnx {
@@ -142,7 +142,7 @@ void specialize(Model& model, const SessionOptions& options, const OptimizerTarg
   using namespace optimizer;
   Pipeline pipeline(model, options);
   // Done now, its casts are folded into weights and fused into chains.
-  widen_half_precision(model);
+  lower(model);
   pipeline.add_simplifications();
   pipeline.add(kBatchNormalization, lower_batch_normalization);
   pipeline.add(kChannelsLast, channels_last());

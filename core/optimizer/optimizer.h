@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/kernels.h"
 #include "graph/model.h"
 #include "isonnx/session.h"
-#include "kernels/kernels.h"
 
 namespace isonnx {
 
@@ -25,7 +25,7 @@ std::span<const std::string_view> pass_names();
 
 // The result is standard ONNX, and the same on every target.
 void simplify(Model& model, const SessionOptions& options, std::vector<PassReport>& report);
-// The result may hold internal operators and attributes, and packed weights.
+// The result is lowered, and may hold internal operators and attributes, and packed weights.
 void specialize(Model& model, const SessionOptions& options, const OptimizerTarget& target,
                 std::vector<PassReport>& report);
 

@@ -3,7 +3,8 @@
 #include <iterator>
 #include <utility>
 
-#include "optimizer/analysis/uses.h"
+#include "ops/registry.h"
+#include "optimizer/uses.h"
 
 namespace isonnx::optimizer {
 namespace {
@@ -131,7 +132,7 @@ void Rewriter::rebuild(Graph& graph) {
 void Rewriter::process(Node node) {
   for (Variable*& input : node.inputs) input = resolve(input);
   const std::vector<Graph*> subgraphs = node.subgraphs();
-  if (subgraphs.empty()) analysis_.infer(node);
+  if (subgraphs.empty()) infer_facts(node, analysis_);
   if (apply_rules(node)) {
     for (Variable* input : node.inputs) {
       if (input != nullptr && --entry(input).uses == 0) released_.push_back(input);
@@ -139,7 +140,7 @@ void Rewriter::process(Node node) {
     return;
   }
   for (Graph* subgraph : subgraphs) rebuild(*subgraph);
-  if (!subgraphs.empty()) analysis_.infer(node);
+  if (!subgraphs.empty()) infer_facts(node, analysis_);
   const Node& kept = nodes_->emplace_back(std::move(node));
   for (const Variable* output : kept.outputs) {
     if (output != nullptr) entry(output).producer = &kept;

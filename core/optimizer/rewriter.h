@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "graph/facts.h"
 #include "graph/model.h"
-#include "optimizer/analysis/facts.h"
 
 namespace isonnx::optimizer {
 

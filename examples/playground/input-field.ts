@@ -1,8 +1,8 @@
-import type { Engine } from '../../js/engine.js';
+import type { Engine } from '../../js/engine/engine.js';
 import { describeType, parseShape } from '../../js/files/describe.js';
 import { readValues } from '../../js/files/read.js';
-import type { ValueMetadata } from '../../js/metadata.js';
-import type { Value } from '../../js/values.js';
+import type { ValueMetadata } from '../../js/wire/metadata.js';
+import type { Value } from '../../js/wire/values.js';
 import { bytesOf, element, titled } from './dom.js';
 
 /** The controls of one input, which comes from a file or is random. */

@@ -1,18 +1,18 @@
 // The build bundles this file as bundle.js. It shares the command's file readers, so it imports the
 // package's source.
-import { apiFor } from '../../js/api.js';
+import { apiFor } from '../../js/api/api.js';
+import type { Receipt } from '../../js/api/receipts.js';
+import { outline } from '../../js/api/toolbox.js';
+import type { SessionOptions } from '../../js/engine/options.js';
 import { describeType } from '../../js/files/describe.js';
-import type { SessionOptions } from '../../js/options.js';
-import type { Receipt } from '../../js/receipts.js';
-import { outline } from '../../js/toolbox.js';
-import type { NamedValues } from '../../js/values.js';
 import { wasmEngine } from '../../js/wasm/engine.js';
 import { webPlatform } from '../../js/web/platform.js';
-import digitModel from '../digits/model.onnx';
-import digitSample from '../digits/sample.json';
+import type { NamedValues } from '../../js/wire/values.js';
 import { byId, bytesOf, element, titled } from './dom.js';
 import { InputField } from './input-field.js';
 import { showOutputs, showProfile } from './results.js';
+import digitModel from '../digits/model.onnx';
+import digitSample from '../digits/sample.json';
 
 interface Model {
   readonly file: File;

@@ -1,8 +1,8 @@
-import type { Engine } from '../../js/engine.js';
+import type { Session } from '../../js/api/session.js';
+import type { Engine } from '../../js/engine/engine.js';
+import type { NodeTime } from '../../js/engine/options.js';
 import { describeRange, describeShape, preview } from '../../js/files/describe.js';
-import type { NodeTime } from '../../js/options.js';
-import type { Session } from '../../js/session.js';
-import type { NamedValues, Value } from '../../js/values.js';
+import type { NamedValues, Value } from '../../js/wire/values.js';
 import { type Bar, barChart, byId, element, titled } from './dom.js';
 
 const maxBars = 16;

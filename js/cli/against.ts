@@ -2,11 +2,11 @@
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import type * as Ort from 'onnxruntime-common';
-import { IsonnxError, wrapError } from '../errors.js';
+import { IsonnxError, wrapError } from '../base/errors.js';
+import { table } from '../base/text.js';
 import { describeShape } from '../files/describe.js';
-import type { TensorLike } from '../tensor.js';
-import { table } from '../text.js';
-import type { NamedValues, Value } from '../values.js';
+import type { TensorLike } from '../tensors/tensor.js';
+import type { NamedValues, Value } from '../wire/values.js';
 import type { Report } from './arguments.js';
 import type { Job } from './job.js';
 import { withProgress } from './progress.js';

@@ -1,6 +1,6 @@
 // The options of all commands, and the help that is made from them.
 import { parseArgs } from 'node:util';
-import { table } from '../text.js';
+import { table } from '../base/text.js';
 
 interface Option {
   /** The value's placeholder. A switch has none. */

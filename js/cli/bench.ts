@@ -1,6 +1,6 @@
-import type { NodeTime } from '../options.js';
-import { chromeTrace, profileTable } from '../profile.js';
-import { table } from '../text.js';
+import { chromeTrace, profileTable } from '../api/profile.js';
+import { table } from '../base/text.js';
+import type { NodeTime } from '../engine/options.js';
 import { type Command, UsageError, inputOptions, targetOptions } from './arguments.js';
 import { allInputs, withInputHint } from './inputs.js';
 import { Job } from './job.js';

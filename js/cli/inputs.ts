@@ -1,11 +1,11 @@
 // Turns --input and --shape into a model's inputs.
 import { existsSync } from 'node:fs';
-import { IsonnxError } from '../errors.js';
+import { IsonnxError } from '../base/errors.js';
 import { describeShape, parseShape } from '../files/describe.js';
 import { readValues } from '../files/read.js';
-import type { ValueMetadata } from '../metadata.js';
-import type { TensorLike } from '../tensor.js';
-import type { NamedValues, Value } from '../values.js';
+import type { TensorLike } from '../tensors/tensor.js';
+import type { ValueMetadata } from '../wire/metadata.js';
+import type { NamedValues, Value } from '../wire/values.js';
 import { type Arguments, UsageError } from './arguments.js';
 import type { Job } from './job.js';
 

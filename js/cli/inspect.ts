@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
-import { IsonnxError } from '../errors.js';
+import { IsonnxError } from '../base/errors.js';
+import { table } from '../base/text.js';
 import { describeType } from '../files/describe.js';
-import type { ValueMetadata } from '../metadata.js';
-import { table } from '../text.js';
+import type { ValueMetadata } from '../wire/metadata.js';
 import type { Command } from './arguments.js';
 import { Job } from './job.js';
 

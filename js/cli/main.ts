@@ -1,7 +1,7 @@
 // The `isonnx` command.
-import { wrapError } from '../errors.js';
+import { wrapError } from '../base/errors.js';
+import { printable, table } from '../base/text.js';
 import { stringify } from '../files/json.js';
-import { printable, table } from '../text.js';
 import { Arguments, type Command, type Report, UsageError, helpOf } from './arguments.js';
 import { bench } from './bench.js';
 import { inspect } from './inspect.js';

@@ -1,5 +1,5 @@
-import { table } from '../text.js';
-import { type Outline, outline } from '../toolbox.js';
+import { type Outline, outline } from '../api/toolbox.js';
+import { table } from '../base/text.js';
 import type { Command } from './arguments.js';
 import { Job } from './job.js';
 import { withProgress } from './progress.js';

@@ -4,7 +4,7 @@ import { widen } from '../files/fit.js';
 import { stringify, valueToJson } from '../files/json.js';
 import { fitsNpy, writeNpy } from '../files/npy.js';
 import { readValues } from '../files/read.js';
-import type { NamedValues, Value } from '../values.js';
+import type { NamedValues, Value } from '../wire/values.js';
 import type { Job, OutputFile } from './job.js';
 
 /** A model's names may hold anything, so each gets a plain file name of its own. */

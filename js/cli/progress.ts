@@ -1,4 +1,4 @@
-import { printable } from '../text.js';
+import { printable } from '../base/text.js';
 
 /** Names work on stderr once it proves slow: in one passing line on a terminal, else every 10 s. */
 export async function withProgress<T>(label: string, work: () => Promise<T>): Promise<T> {

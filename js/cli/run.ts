@@ -1,9 +1,9 @@
 import { dirname, relative, sep } from 'node:path';
+import type { Receipt } from '../api/receipts.js';
+import { table } from '../base/text.js';
 import { describeRange, describeShape, preview } from '../files/describe.js';
 import { stringify } from '../files/json.js';
-import type { Receipt } from '../receipts.js';
-import { table } from '../text.js';
-import type { NamedValues, Value } from '../values.js';
+import type { NamedValues, Value } from '../wire/values.js';
 import { type Command, UsageError, inputOptions, targetOptions } from './arguments.js';
 import { type Inputs, allInputs, withInputHint } from './inputs.js';
 import { Job, type OutputFile } from './job.js';

@@ -1,4 +1,4 @@
-import { type NonFinite, findNonFinite } from '../toolbox.js';
+import { type NonFinite, findNonFinite } from '../api/toolbox.js';
 import { traceAgainst } from './against.js';
 import { type Command, UsageError, inputOptions, targetOptions } from './arguments.js';
 import { allInputs, withInputHint } from './inputs.js';

@@ -1,7 +1,7 @@
-import type { Engine } from '../engine.js';
+import type { Engine } from '../engine/engine.js';
 import { elementsOf } from '../files/fit.js';
-import type { TensorLike } from '../tensor.js';
-import type { Scalar } from '../values.js';
+import type { TensorLike } from '../tensors/tensor.js';
+import type { Scalar } from '../wire/values.js';
 
 export interface Distance {
   /** Of the elements that are too far apart. */

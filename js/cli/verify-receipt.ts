@@ -1,10 +1,10 @@
 // `verify` with a receipt.
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { IsonnxError } from '../errors.js';
+import type { Difference, Receipt, VerifyOptions } from '../api/receipts.js';
+import { IsonnxError } from '../base/errors.js';
 import { readValues } from '../files/read.js';
-import type { Difference, Receipt, VerifyOptions } from '../receipts.js';
-import type { NamedValues } from '../values.js';
+import type { NamedValues } from '../wire/values.js';
 import { type Arguments, type Report, UsageError } from './arguments.js';
 import { givenInputs } from './inputs.js';
 import { Job } from './job.js';

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
-import { IsonnxError } from '../errors.js';
-import type { SessionOptions } from '../options.js';
-import { table } from '../text.js';
+import { IsonnxError } from '../base/errors.js';
+import { table } from '../base/text.js';
+import type { SessionOptions } from '../engine/options.js';
 import {
   type Arguments,
   type Command,

@@ -1,7 +1,7 @@
 // Short descriptions of values, for people.
-import type { Engine } from '../engine.js';
-import type { ValueMetadata } from '../metadata.js';
-import type { Scalar, Value } from '../values.js';
+import type { Engine } from '../engine/engine.js';
+import type { ValueMetadata } from '../wire/metadata.js';
+import type { Scalar, Value } from '../wire/values.js';
 import { elementsOf } from './fit.js';
 
 const shownElements = 10;

@@ -1,10 +1,10 @@
 // Gives a tensor from a file the type and shape of its input, where no information is lost but
 // the precision of floats.
-import type { ElementType } from '../element-types.js';
-import type { Engine } from '../engine.js';
-import { Tensor, type TensorLike } from '../tensor.js';
-import { cast } from '../toolbox.js';
-import type { Scalar } from '../values.js';
+import { cast } from '../api/toolbox.js';
+import type { Engine } from '../engine/engine.js';
+import type { ElementType } from '../tensors/element-types.js';
+import { Tensor, type TensorLike } from '../tensors/tensor.js';
+import type { Scalar } from '../wire/values.js';
 
 export const isFloat = (type: string): boolean => type.includes('float');
 

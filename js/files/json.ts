@@ -1,11 +1,11 @@
 // Values in JSON.
 import { parse } from 'lossless-json';
-import { type ElementType, factsOfName } from '../element-types.js';
-import type { Engine } from '../engine.js';
-import type { ValueMetadata } from '../metadata.js';
-import { Tensor, type TensorLike } from '../tensor.js';
-import { printable } from '../text.js';
-import type { Scalar, Value } from '../values.js';
+import { printable } from '../base/text.js';
+import type { Engine } from '../engine/engine.js';
+import { type ElementType, factsOfName } from '../tensors/element-types.js';
+import { Tensor, type TensorLike } from '../tensors/tensor.js';
+import type { ValueMetadata } from '../wire/metadata.js';
+import type { Scalar, Value } from '../wire/values.js';
 import { elementsOf, fitType, isFloat } from './fit.js';
 
 const maxRank = 12;

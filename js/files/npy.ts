@@ -1,7 +1,7 @@
 // NumPy's .npy format. The libraries for it read neither big-endian nor Fortran-order arrays.
-import { type ElementFacts, type ElementType, factsOfName } from '../element-types.js';
-import { bytesOf } from '../message.js';
-import { Tensor, type TensorLike } from '../tensor.js';
+import { type ElementFacts, type ElementType, factsOfName } from '../tensors/element-types.js';
+import { Tensor, type TensorLike } from '../tensors/tensor.js';
+import { bytesOf } from '../wire/message.js';
 
 const magic = '\x93NUMPY';
 

@@ -1,10 +1,10 @@
 // Reads a model's inputs from .npy, .npz, .pb and JSON files.
-import type { Engine } from '../engine.js';
-import { IsonnxError } from '../errors.js';
-import type { ValueMetadata } from '../metadata.js';
-import type { TensorLike } from '../tensor.js';
-import { parseTensor } from '../toolbox.js';
-import type { Value } from '../values.js';
+import { parseTensor } from '../api/toolbox.js';
+import { IsonnxError } from '../base/errors.js';
+import type { Engine } from '../engine/engine.js';
+import type { TensorLike } from '../tensors/tensor.js';
+import type { ValueMetadata } from '../wire/metadata.js';
+import type { Value } from '../wire/values.js';
 import { fitShape, fitType } from './fit.js';
 import { isObject, isTensorObject, parseJson, valueFromJson } from './json.js';
 import { isNpy, readNpy } from './npy.js';

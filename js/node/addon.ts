@@ -1,8 +1,10 @@
 import { join } from 'node:path';
-import { type Context, type Engine, type ReadData, outOfMemory } from '../engine.js';
-import { wrapError } from '../errors.js';
-import { LocalHost, callAside } from '../local-host.js';
-import { type Message, Writer } from '../message.js';
+import { wrapError } from '../base/errors.js';
+import { type Context, type ReadData, outOfMemory } from '../engine/context.js';
+import type { Engine } from '../engine/engine.js';
+import { LocalHost, callAside } from '../engine/local-host.js';
+import { unloadRequest } from '../generated/messages.js';
+import type { Message } from '../wire/message.js';
 
 type Reply = ArrayBuffer[] | null;
 
@@ -55,7 +57,7 @@ class NativeContext implements Context {
 
   /** The garbage collector frees the empty context. */
   free(): void {
-    this.call(new Writer('unload').finish());
+    this.call(unloadRequest());
   }
 }
 

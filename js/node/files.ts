@@ -2,8 +2,8 @@ import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { IsonnxError, wrapError } from '../errors.js';
-import type { Files } from '../sources.js';
+import { IsonnxError, wrapError } from '../base/errors.js';
+import type { Files } from '../engine/external-data.js';
 import { replaceFile } from './replace-file.js';
 
 const maxReadBytes = 1 << 30;

@@ -1,11 +1,11 @@
 // Node's entry points. They come from this one bundle, so that they share Tensor and env.
-import { apiFor } from '../api.js';
-import * as common from '../common.js';
-import type { Engine } from '../engine.js';
+import { apiFor } from '../api/api.js';
+import type { Engine } from '../engine/engine.js';
 import { wasmEngine } from '../wasm/engine.js';
 import { nativeEngine } from './addon.js';
 import { nodeFiles } from './files.js';
 import { nodePlatform } from './platform.js';
+import * as common from '../api/common.js';
 
 function entryFor(getEngine: () => Promise<Engine>): object {
   return { ...common, ...apiFor(getEngine, nodeFiles) };

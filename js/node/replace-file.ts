@@ -9,7 +9,7 @@ import {
 } from 'node:fs';
 import { type FileHandle, open, rename, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
-import { wrapError } from '../errors.js';
+import { wrapError } from '../base/errors.js';
 import { withDraft } from './drafts.js';
 
 /** Where writing to `path` would put the bytes, past all links. The file need not exist. */

@@ -1,7 +1,7 @@
 // The C API over a module's memory.
-import { type Context, type ReadData, outOfMemory } from '../engine.js';
-import { type IsonnxError, wrapError } from '../errors.js';
-import type { Message } from '../message.js';
+import { type IsonnxError, wrapError } from '../base/errors.js';
+import { type Context, type ReadData, outOfMemory } from '../engine/context.js';
+import type { Message } from '../wire/message.js';
 import type { Instance } from './instance.js';
 
 /** Makes the call on another thread, and gives the reply's address. Undefined if there is none. */

@@ -1,7 +1,7 @@
-import type { Engine, Host } from '../engine.js';
-import { env } from '../env.js';
-import { wrapError } from '../errors.js';
-import { LocalHost, callAside } from '../local-host.js';
+import { env } from '../base/env.js';
+import { wrapError } from '../base/errors.js';
+import type { Engine, Host } from '../engine/engine.js';
+import { LocalHost, callAside } from '../engine/local-host.js';
 import { Runtime, WasmContext } from './context.js';
 import { newMemory } from './heap.js';
 import { Instance } from './instance.js';

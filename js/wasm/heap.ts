@@ -1,4 +1,4 @@
-import { outOfMemory } from '../engine.js';
+import { outOfMemory } from '../engine/context.js';
 import type { Layout } from './variants.js';
 
 declare const WASM_LAYOUT: Layout;

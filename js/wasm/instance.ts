@@ -1,8 +1,9 @@
 // One thread's instance of the module, and the imports that Emscripten's C library expects. The
 // JavaScript that Emscripten generates needs a file of its own, which not every bundler copies.
-import type { ReadData } from '../engine.js';
-import { decodeText } from '../message.js';
+import type { ReadData } from '../engine/context.js';
+import { decodeText } from '../wire/message.js';
 import { Heap } from './heap.js';
+import type { Layout } from './variants.js';
 
 export interface Exports {
   isonnx_context_new(): number;
@@ -41,15 +42,14 @@ export interface Process {
   readonly cores: number;
 }
 
+declare const WASM_LAYOUT: Layout;
+
 const threadStackSize = 2 << 20;
-// Offsets in Emscripten's struct pthread.
-const [stackField, stackSizeField] = [52, 56];
-const errno = { again: 6, notImplemented: 52 };
 
 /** Files do not exist here. Any other import that is left out is one that no call should reach. */
 function missingImport({ module, name }: WebAssembly.ModuleImportDescriptor): () => number {
-  if (name.startsWith('__syscall_')) return () => -errno.notImplemented;
-  if (module.startsWith('wasi')) return () => errno.notImplemented;
+  if (name.startsWith('__syscall_')) return () => -WASM_LAYOUT.errno.notImplemented;
+  if (module.startsWith('wasi')) return () => WASM_LAYOUT.errno.notImplemented;
   return () => {
     throw new Error(`the module called ${name}`);
   };
@@ -79,6 +79,7 @@ export class Instance {
   }
 
   private enter({ thread }: ThreadStart): void {
+    const { stackField, stackSizeField } = WASM_LAYOUT.thread;
     const top = this.heap.word(thread + stackField);
     this.exports.emscripten_stack_set_limits(top, top - this.heap.word(thread + stackSizeField));
     this.exports._emscripten_stack_restore(top);
@@ -131,7 +132,7 @@ export class Instance {
         _settings: number,
         routine: number,
         argument: number,
-      ) => (this.spawn({ thread, routine, argument }) ? 0 : errno.again),
+      ) => (this.spawn({ thread, routine, argument }) ? 0 : WASM_LAYOUT.errno.again),
       _emscripten_thread_mailbox_await: ignore,
       emscripten_check_blocking_allowed: ignore,
     };

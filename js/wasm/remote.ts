@@ -1,6 +1,6 @@
 // Talks to a worker that runs js/wasm/worker.ts.
-import { type ErrorCode, IsonnxError } from '../errors.js';
-import type { Message } from '../message.js';
+import { type ErrorCode, IsonnxError } from '../base/errors.js';
+import type { Message } from '../wire/message.js';
 import type { Process, ThreadStart } from './instance.js';
 
 /** A Node worker or a web worker. */

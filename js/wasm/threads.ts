@@ -1,6 +1,6 @@
 // The workers of a module with shared memory. Those of the core's pool never return to JavaScript.
 // Runners do: each makes one call at a time for the first thread.
-import { outOfMemory } from '../engine.js';
+import { outOfMemory } from '../engine/context.js';
 import { Runtime } from './context.js';
 import { Instance, type Process, type ThreadStart } from './instance.js';
 import { Remote, type StartWorker, WorkerLost } from './remote.js';

@@ -1,13 +1,16 @@
 // One binary serves every engine. An engine refuses a whole module for a feature that it lacks, so
 // a few bytes are changed before compiling. No instruction that computes a result is touched.
 
-/** Where those bytes are. tools/lib/wasm.mjs finds them. */
+/** Where those bytes are, and what else the build knows of the module. tools/lib/wasm.mjs finds them. */
 export interface Layout {
   /** The flags of the imported memory. */
   readonly memoryFlags: number;
   readonly initialPages: number;
   /** Each relaxed SIMD instruction's offset and number of operands. */
   readonly relaxed: readonly (readonly [offset: number, operands: number])[];
+  /** Offsets in Emscripten's struct pthread. */
+  readonly thread: { readonly stackField: number; readonly stackSizeField: number };
+  readonly errno: { readonly again: number; readonly notImplemented: number };
 }
 
 export interface Features {

@@ -1,11 +1,13 @@
 // A page without cross-origin isolation cannot share memory, so there each model gets a worker with
 // an instance of its own. A small model whose runs prove short gets a second copy on the page.
-import { untilAborted, watchAbort } from '../abort.js';
-import type { Context, Engine, Host } from '../engine.js';
-import { LocalHost } from '../local-host.js';
-import { type Message, Reader, copyMessage } from '../message.js';
-import { type Description, drawsRandomNumbers, readDescription } from '../metadata.js';
-import { ExternalData } from '../sources.js';
+import { untilAborted, watchAbort } from '../base/abort.js';
+import type { Context } from '../engine/context.js';
+import { drawsRandomNumbers, readDescription } from '../engine/description.js';
+import type { Engine, Host } from '../engine/engine.js';
+import { ExternalData } from '../engine/external-data.js';
+import { LocalHost } from '../engine/local-host.js';
+import { type Message, Reader, copyMessage } from '../wire/message.js';
+import type { Description } from '../wire/metadata.js';
 import { Remote, type StartWorker, type StoredModel } from './remote.js';
 
 const maxCopiedBytes = 16 << 20;

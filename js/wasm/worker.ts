@@ -1,6 +1,6 @@
 // What runs in a worker.
-import { wrapError } from '../errors.js';
-import { ExternalData, type Sliceable } from '../sources.js';
+import { wrapError } from '../base/errors.js';
+import { ExternalData, type Sliceable } from '../engine/external-data.js';
 import { Runtime, WasmContext } from './context.js';
 import { newMemory } from './heap.js';
 import { Instance } from './instance.js';

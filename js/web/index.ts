@@ -1,2 +1,2 @@
-export * from '../index.js';
-export * as default from '../index.js';
+export * from './exports.js';
+export * as default from './exports.js';

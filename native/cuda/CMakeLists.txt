@@ -8,8 +8,10 @@ set(CMAKE_CUDA_ARCHITECTURES OFF)
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+if(NOT CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
 enable_language(CUDA)
-find_package(CUDAToolkit 13 REQUIRED)
 
 file(GLOB ISONNX_CUDA_SOURCES CONFIGURE_DEPENDS *.cpp gpu/*.cu)
 set(ISONNX_CUDA_SOURCES ${ISONNX_CUDA_SOURCES} PARENT_SCOPE)
@@ -30,7 +32,6 @@ target_compile_options(isonnx_cuda_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${device_flags}>")
 
 add_library(isonnx_cuda MODULE ${ISONNX_CUDA_SOURCES})
-target_link_libraries(isonnx_cuda PRIVATE isonnx_cuda_settings isonnx CUDA::cudart_static)
+target_link_libraries(isonnx_cuda PRIVATE isonnx_cuda_settings isonnx_core CUDA::cudart_static)
 target_link_options(isonnx_cuda PRIVATE LINKER:--exclude-libs,ALL,--no-undefined)
-set_target_properties(isonnx_cuda PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINKER_LANGUAGE CXX)
+set_target_properties(isonnx_cuda PROPERTIES LINKER_LANGUAGE CXX)

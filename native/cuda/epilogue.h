@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "backend/problems.h"
 #include "base/function_ref.h"
-#include "kernels/problems.h"
 #include "stream.h"
 
 namespace isonnx::cuda {

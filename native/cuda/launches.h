@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "backend/problems.h"
 #include "isonnx/session.h"
-#include "kernels/problems.h"
 #include "stream.h"
 
 // Each function records the launches that solve one problem.

@@ -1,4 +1,4 @@
-#include "runtime/provider.h"
+#include "backend/provider.h"
 
 #include <utility>
 
@@ -30,6 +30,7 @@ class CudaQueue final : public Queue, public Kernels {
   Kernels& kernels() override { return *this; }
   void set_node(const Node* node) override { stream_.set_node(node); }
   int64_t panel_width(int64_t columns) const override { return packed_width(columns); }
+  int64_t block_elements() const override { return 16 * 1024 * 1024; }
 
   // Small inputs and tables are fetched by a kernel, so that they do not break a graph in two.
   void upload(void* device, const void* host, size_t bytes) override {

@@ -2,8 +2,8 @@
 
 #include <cuda_runtime.h>
 
+#include "backend/provider.h"
 #include "base/function_ref.h"
-#include "runtime/provider.h"
 
 namespace isonnx::cuda {
 

@@ -7,9 +7,9 @@
 #include <memory>
 #include <optional>
 
+#include "backend/provider.h"
 #include "device.h"
 #include "replay.h"
-#include "runtime/provider.h"
 
 namespace isonnx::cuda {
 

@@ -1,7 +1,7 @@
-# libFuzzer programs. They link only in the `address` configuration.
+# libFuzzer programs. They link only in the `address` preset.
 
 add_library(fuzz_support STATIC EXCLUDE_FROM_ALL exercise.cpp mutate.cpp)
-target_link_libraries(fuzz_support PUBLIC isonnx isonnx_headers third_party::onnx)
+target_link_libraries(fuzz_support PUBLIC isonnx_core isonnx_headers isonnx_onnx)
 
 foreach(name load run message text receipt)
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp sanitizer_options.cpp)

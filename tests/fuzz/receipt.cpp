@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "base/files.h"
 #include "base/function_ref.h"
+#include "base/os/files.h"
 #include "model/outline.h"
-#include "receipt/record.h"
+#include "session/receipt/record.h"
 
 namespace {
 

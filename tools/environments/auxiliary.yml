@@ -5,3 +5,4 @@ dependencies:
   - libprotobuf=3.21.12
   - fast_float=8.1.0
   - nlohmann_json=3.12.0
+  - utfcpp=4.09

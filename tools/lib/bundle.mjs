@@ -94,6 +94,7 @@ export async function writeWebBundle(binary, layout) {
 
 export function writeDeclarations() {
   runPackage('tsc', ['--project', root]);
+  write('types/index.d.ts', "export * from './web/exports.js';\n");
   const head = "import * as api from './index.js';\nexport * from './index.js';\n";
   write('types/index.d.mts', `${head}export default api;\n`);
 }

@@ -7,6 +7,8 @@ import { isInstalled, run } from './process.mjs';
  * @typedef {'main' | 'emscripten' | 'auxiliary' | 'cuda' | 'redis' | 'exporters' | 'arm64'} EnvironmentName
  */
 
+export const emscripten = join(cache, 'main/lib/emscripten-4.0.9');
+
 function findCondaClient() {
   const client = ['micromamba', 'mamba', 'conda'].find(isInstalled);
   if (!client) throw new Error('the toolchain needs micromamba, mamba or conda on PATH');
@@ -21,7 +23,7 @@ function findCondaClient() {
 export async function ensureEnvironment(name) {
   const isAddition = name === 'emscripten';
   const prefix = isAddition ? await ensureEnvironment('main') : join(cache, name);
-  const stamped = isAddition ? join(prefix, 'lib/emscripten-4.0.9') : prefix;
+  const stamped = isAddition ? emscripten : prefix;
   const file = `tools/environments/${name}.yml`;
   await ensure(stamped, recipeOf(file), () => {
     console.error(`Installing the ${name} toolchain in ${prefix}`);

@@ -2,9 +2,9 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dist } from './bundle.mjs';
 import { cache, root } from './cache.mjs';
+import { emscripten } from './environments.mjs';
 
 const onnx = join(cache, 'main/lib/python3.11/site-packages/onnx-1.22.0.dist-info/licenses');
-const emscripten = join(cache, 'main/lib/emscripten-4.0.9');
 
 const licenceFiles = {
   ONNX: join(onnx, 'LICENSE'),

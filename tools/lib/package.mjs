@@ -12,6 +12,7 @@ import { dist, writeDeclarations, writeNodeBundles, writeWebBundle } from './bun
 import { root } from './cache.mjs';
 import { build } from './cmake.mjs';
 import { tool } from './environments.mjs';
+import { generateSources } from './generate.mjs';
 import { writeLicences } from './licences.mjs';
 import { ensurePackages } from './npm.mjs';
 import { run } from './process.mjs';
@@ -63,8 +64,9 @@ async function makeModule(quick, checks) {
  */
 export async function makePackage(targets = ['native', 'wasm'], quick = false) {
   await ensurePackages();
+  generateSources();
   mkdirSync(dist, { recursive: true });
-  const checks = quick ? [] : ['check_symbols'];
+  const checks = quick ? [] : ['isonnx_check_symbols'];
   for (const target of targets) {
     if (target === 'wasm') await makeModule(quick, checks);
     else if (target === 'native' || target === 'cuda') await makeAddon(target, checks);

@@ -1,17 +1,8 @@
 // Fetches the third-party sources that are compiled for both targets.
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  readdirSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { debianSourceList, openArchive } from './apt.mjs';
-import { cache, ensure, root, sha256 } from './cache.mjs';
+import { cache, ensure, sha256 } from './cache.mjs';
 import { run } from './process.mjs';
 
 const sources = join(cache, 'sources');
@@ -44,13 +35,6 @@ const archives = [
     npm: 're2@1.18.0',
     sha256: '602ada3d84858e096b8c02fe2fd66e41dfe6144ddfce030be95d39a807864c0e',
   },
-];
-
-/** Header-only packages. Each is linked alone, as its neighbours include another protobuf. */
-const headerFolders = [
-  'main/include/eigen3/Eigen',
-  'auxiliary/include/fast_float',
-  'auxiliary/include/nlohmann',
 ];
 
 /** @param {Archive} archive */
@@ -104,31 +88,12 @@ function ensureSource(name, recipe, fill) {
   });
 }
 
-/**
- * onnx's Python package carries its C++ sources. Its protobuf classes are generated anew for the
- * pinned protobuf.
- * @param {string} folder
- */
-function copyOnnx(folder) {
-  const installed = join(cache, 'main/lib/python3.11/site-packages/onnx');
-  const filter = (/** @type {string} */ path) =>
-    /^[^.]+$|\.(cc|h|proto)$/.test(basename(path)) && !/^(test|backend)$/.test(basename(path));
-  cpSync(installed, join(folder, 'onnx'), { recursive: true, filter });
-  const protos = ['ml', 'data', 'operators-ml'].map((name) => `onnx/onnx-${name}.proto`);
-  run(join(cache, 'auxiliary/bin/protoc'), ['--cpp_out=.', ...protos], { cwd: folder });
-}
-
 export async function ensureSources() {
   for (const archive of archives) {
     await ensureSource(archive.name, archive.sha256, async (folder) => {
       run('tar', ['-xf', await download(archive), '-C', folder, '--strip-components=1']);
     });
   }
-  const pins = readFileSync(join(root, 'tools/environments/main.yml'), 'utf8');
-  await ensureSource('onnx', /onnx=.*/.exec(pins)?.[0] ?? '', copyOnnx);
-  await ensureSource('headers', headerFolders.join(), (folder) => {
-    for (const path of headerFolders) symlinkSync(join(cache, path), join(folder, basename(path)));
-  });
 }
 
 /** @returns {string} a digest that changes with the pinned archives */

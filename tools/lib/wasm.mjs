@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cache, ensure, recipeOf, sha256 } from './cache.mjs';
-import { tool } from './environments.mjs';
+import { emscripten, tool } from './environments.mjs';
 import { run } from './process.mjs';
 
 /** @typedef {import('../../js/wasm/variants.js').Layout} Layout */
@@ -63,7 +63,12 @@ function findLayout(path) {
   if (!binary.includes(marker) || relaxed.some(([offset]) => binary[offset] !== 0xfd)) {
     throw new Error(`${path} is not laid out as expected`);
   }
-  return { memoryFlags, initialPages, relaxed };
+  const { structs, defines } = JSON.parse(
+    readFileSync(join(emscripten, 'src/struct_info_generated.json'), 'utf8'),
+  );
+  const thread = { stackField: structs.pthread.stack, stackSizeField: structs.pthread.stack_size };
+  const errno = { again: defines.EAGAIN, notImplemented: defines.ENOSYS };
+  return { memoryFlags, initialPages, relaxed, thread, errno };
 }
 
 /**

@@ -1,35 +1,45 @@
-# The third-party libraries. They are built once for each platform, into the cache folder.
-cmake_minimum_required(VERSION 3.28)
+# The libraries of the pinned toolchains. They are built once for each platform, and installed as
+# CMake packages under the names that their own builds use.
+cmake_minimum_required(VERSION 3.25)
 project(isonnx_libraries CXX)
 
-set(ISONNX_BASE_DIR ${CMAKE_BINARY_DIR})
-include(common.cmake)
+include(../cmake/abi.cmake)
 add_compile_options(-Os -w)
+set(sources ${ISONNX_CACHE}/sources)
 
-function(third_party_library name)
-  add_library(${name} STATIC ${ARGN})
-  target_include_directories(${name} PRIVATE ${${name}_includes})
-  target_compile_definitions(${name} PRIVATE ${${name}_definitions})
+function(add_package_library package namespace name)
+  cmake_parse_arguments(PARSE_ARGV 3 library "" "" "SOURCES;INCLUDES")
+  add_library(${name} STATIC ${library_SOURCES})
+  target_include_directories(${name} PUBLIC ${library_INCLUDES})
+  install(TARGETS ${name} EXPORT ${package} DESTINATION lib)
+  install(EXPORT ${package} NAMESPACE ${namespace}:: FILE ${package}Config.cmake
+    DESTINATION lib/cmake/${package})
 endfunction()
 
-set(protobuf_SOURCE_DIR ${ISONNX_SOURCES}/protobuf)
+set(protobuf_SOURCE_DIR ${sources}/protobuf)
 file(STRINGS ${protobuf_SOURCE_DIR}/cmake/libprotobuf-lite.cmake protobuf REGEX "\\.cc$")
 string(CONFIGURE "${protobuf}" protobuf)
 list(TRANSFORM protobuf STRIP)
-file(GLOB_RECURSE onnx ${ISONNX_SOURCES}/onnx/*.cc)
-list(FILTER onnx EXCLUDE REGEX
-  "/(cpp2py_export|ir_pb_converter|interned_strings)\\.cc$|/onnx/version_converter/")
-third_party_library(onnx ${protobuf} ${onnx})
+add_package_library(Protobuf protobuf libprotobuf-lite
+  SOURCES ${protobuf} INCLUDES ${protobuf_SOURCE_DIR}/src)
+target_precompile_headers(libprotobuf-lite PRIVATE <algorithm> <atomic> <functional> <map> <mutex> <ostream> <set> <string> <vector>)
 
-file(GLOB re2 ${re2_includes}/re2/*.cc)
-third_party_library(re2 ${re2} ${re2_includes}/util/rune.cc ${re2_includes}/util/strutil.cc)
+set(vendor ${sources}/re2/vendor)
+file(GLOB re2 ${vendor}/re2/*.cc)
+add_package_library(re2 re2 re2
+  SOURCES ${re2} ${vendor}/util/rune.cc ${vendor}/util/strutil.cc INCLUDES ${vendor})
+target_precompile_headers(re2 PRIVATE <algorithm> <atomic> <map> <mutex> <set> <sstream> <string> <vector>)
 
-set(sha256 ${ISONNX_SOURCES}/mbedtls/library/sha256.c ${ISONNX_SOURCES}/mbedtls/library/platform_util.c)
+# Of Mbed TLS, only SHA-256.
+set(sha256 ${sources}/mbedtls/library/sha256.c ${sources}/mbedtls/library/platform_util.c)
 set_source_files_properties(${sha256} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS -O2)
-third_party_library(sha256 ${sha256})
+add_package_library(MbedTLS MbedTLS mbedcrypto SOURCES ${sha256} INCLUDES ${sources}/mbedtls/include)
+target_include_directories(mbedcrypto PRIVATE .)
+target_compile_definitions(mbedcrypto PRIVATE MBEDTLS_CONFIG_FILE=<mbedtls_config.h>)
 
-set(googletest ${ISONNX_SOURCES}/googletest/googletest)
-set(googlemock ${ISONNX_SOURCES}/googletest/googlemock)
-third_party_library(gtest
-  ${googletest}/src/gtest-all.cc ${googlemock}/src/gmock-all.cc ${googlemock}/src/gmock_main.cc)
-target_include_directories(gtest PRIVATE ${googletest} ${googlemock})
+set(googletest ${sources}/googletest/googletest)
+set(googlemock ${sources}/googletest/googlemock)
+add_package_library(GTest GTest gmock_main
+  SOURCES ${googletest}/src/gtest-all.cc ${googlemock}/src/gmock-all.cc ${googlemock}/src/gmock_main.cc
+  INCLUDES ${googletest}/include ${googlemock}/include)
+target_include_directories(gmock_main PRIVATE ${googletest} ${googlemock})

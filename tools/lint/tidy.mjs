@@ -115,7 +115,7 @@ async function check(files, flags) {
 /** @param {string[]} files .cpp files, relative to the repository */
 export async function tidy(files) {
   mkdirSync(passes, { recursive: true });
-  const hasCuda = files.some((file) => /^(native|tests)\/cuda\//.test(file));
+  const hasCuda = files.some((file) => /^(tests\/)?native\/cuda\//.test(file));
   const flagsByFile = await readFlags(hasCuda ? ['native', 'cuda'] : ['native']);
   /** @type {{files: string[], flags: string[]}[]} */
   const batches = [];

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "ops/algebra/equation.h"
+#include "ops/definition.h"
 #include "ops/elementwise/expression.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 #include "ops/view.h"
 
@@ -197,10 +197,33 @@ Operator make_einsum(const Node& node) {
           Context& context) { Contraction(context, equation, product).run(); };
 }
 
-constexpr OperatorRow kRows[] = {{"Einsum", make_einsum, kPortable | kWidensHalves}};
+// The sizes of one label broadcast.
+MaybeSizes einsum_shape(Inference& at) {
+  const Equation equation(at.node.attribute<std::string>("equation"), at.node.inputs.size());
+  Sizes sizes(kLabelCount, Size{1});
+  size_t ellipsis_rank = 0;
+  for (size_t input = 0; input < at.node.inputs.size(); ++input) {
+    const Sizes* shape = at.shape(input);
+    if (shape == nullptr) return std::nullopt;
+    const Labels labels = equation.input_labels(input, Shape(shape->size(), 1));
+    for (size_t axis = 0; axis < labels.size(); ++axis) {
+      const auto label = static_cast<size_t>(labels[axis]);
+      if (label < kMaxRank) ellipsis_rank = std::max(ellipsis_rank, kMaxRank - label);
+      sizes[label] = at.broadcast({sizes[label]}, {(*shape)[axis]})[0];
+    }
+  }
+  return rearranged(sizes, equation.output_labels(ellipsis_rank));
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "Einsum",
+     .shape = einsum_shape,
+     .traits = kPortable | kWidensHalves,
+     .make = make_einsum},
+};
 
 }  // namespace
 
-OperatorTable einsum_operators() { return kRows; }
+OperatorTable einsum_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -18,8 +18,6 @@ enum Axis : uint8_t { kSequences, kKeyHeads, kGroup, kQueries, kKeys };
 // A block of causal queries reads no values beyond its last query. That shows where such a value
 // is not finite, so this size must be the same on every target.
 constexpr int64_t kCausalRows = 64;
-constexpr int64_t kScoresPerThread = 64 * 1024;
-constexpr int64_t kScoresOnDevice = 16 * 1024 * 1024;
 
 struct Range {
   int64_t first;
@@ -102,9 +100,7 @@ class Attention::Run {
   void run(FunctionRef<Extent(int64_t)> extent_of) {
     const int64_t sequences = query_.shape[kSequences];
     const int64_t queries = query_.shape[kQueries];
-    const int64_t budget = factor_.location() == Location::kDevice
-                               ? kScoresOnDevice
-                               : kScoresPerThread * context_.threads().count();
+    const int64_t budget = context_.kernels().block_elements();
     const int64_t row_budget = budget / std::max<int64_t>(key_.shape[kKeys], 1) / group_;
     const int64_t rows =
         std::min(queries, settings_.is_causal ? kCausalRows : std::max<int64_t>(row_budget, 120));

@@ -4,7 +4,7 @@
 #include "ops/arguments.h"
 #include "ops/attention/cache.h"
 #include "ops/attention/operands.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 
 namespace isonnx {
 namespace {
@@ -80,10 +80,30 @@ Operator make_attention(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {{"Attention", make_attention, kPortable}};
+MaybeSizes attention_shapes(Inference& at) {
+  const auto by_head = [&](Input input, std::string_view heads) {
+    const Sizes* shape = at.shape(input);
+    if (shape == nullptr || shape->size() != 3) return at.shape(input, 4);
+    return split_heads(at, *shape, at.node.attribute<int64_t>(heads));
+  };
+  const HeadSizes heads{by_head(kQuery, "q_num_heads"),
+                        after_past(at, kPastKey, by_head(kKey, "kv_num_heads")),
+                        after_past(at, kPastValue, by_head(kValue, "kv_num_heads"))};
+  at.set_shape(1, heads.key);
+  at.set_shape(2, heads.value);
+  at.set_shape(3, heads.scores());
+  const Sizes* query = at.shape(kQuery);
+  if (query == nullptr) return std::nullopt;
+  if (query->size() == 3) return heads.packed_output(at);
+  return with_axis_replaced(heads.query, 3, {heads.value[3]});
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "Attention", .shape = attention_shapes, .traits = kPortable, .make = make_attention},
+};
 
 }  // namespace
 
-OperatorTable attention_operators() { return kRows; }
+OperatorTable attention_operators() { return kOperators; }
 
 }  // namespace isonnx

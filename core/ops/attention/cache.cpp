@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <memory>
 
+#include "backend/canonical_nan.h"
 #include "base/cache_tensor.h"
 #include "base/memory.h"
-#include "kernels/canonical_nan.h"
 #include "ops/arguments.h"
 
 namespace isonnx {

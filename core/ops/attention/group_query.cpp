@@ -6,7 +6,7 @@
 #include "ops/attention/cache.h"
 #include "ops/attention/operands.h"
 #include "ops/attention/rotary.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -197,13 +197,53 @@ class GroupQueryAttention {
   ScoreStage stage_;
 };
 
-constexpr OperatorRow kRows[] = {
-    {"GroupQueryAttention", [](const Node& node) -> Operator { return GroupQueryAttention(node); },
-     kPortable, nullptr, "com.microsoft"},
+Operator make_group_query_attention(const Node& node) { return GroupQueryAttention(node); }
+
+MaybeSizes group_query_shapes(Inference& at) {
+  const auto heads = at.node.attribute<int64_t>("num_heads");
+  const auto key_heads = at.node.attribute<int64_t>("kv_num_heads");
+  const bool is_packed = !at.node.has_input(kKey);
+  const int64_t parts = is_packed ? checked_add(heads, checked_multiply(2, key_heads)) : heads;
+  const Sizes x = split_heads(at, at.shape(kQuery, 3), parts);
+  const Size total = at.integer(kTotalLength);
+  Size capacity = total;
+  if (at.node.has_input(kPastKey)) {
+    const Size past = at.size(kPastKey, 2);
+    capacity =
+        past.known() && total.known() ? Size{std::max(past.value, total.value)} : at.unknown();
+  }
+  for (const size_t present : {1, 2})
+    at.set_shape(present, Sizes{x[0], {key_heads}, capacity, x[3]});
+  at.set_shape(3, Sizes{x[0], {heads}, x[2], total});
+  return Sizes{x[0], x[2], at.product({heads}, x[3])};
+}
+
+constexpr VendorSchema kSchema{
+    .inputs =
+        "query:T key:T? value:T? past_key:T? past_value:T? seqlens_k:int32 "
+        "total_sequence_length:int32 cos_cache:T? sin_cache:T? position_ids:int64? "
+        "attention_bias:T? head_sink:T? k_scale:float? v_scale:float? q_norm_weight:T? "
+        "k_norm_weight:T?",
+    .outputs = "output:T present_key:T? present_value:T? output_qk:T?",
+    .attributes =
+        "num_heads:int kv_num_heads:int scale:float=0 softcap:float=0 causal:int=1 "
+        "local_window_size:int=-1 do_rotary:int=0 rotary_interleaved:int=0 smooth_softmax:int=-1 "
+        "qk_output:int=0 qk_norm_epsilon:float? sliding_window_cache:int=0 "
+        "kv_cache_bit_width:int=0 k_quant_type:string=NONE v_quant_type:string=NONE",
+    .types = "T=float,float16,bfloat16",
+};
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "GroupQueryAttention",
+     .domain = kMicrosoftDomain,
+     .schema = &kSchema,
+     .shape = group_query_shapes,
+     .traits = kPortable,
+     .make = make_group_query_attention},
 };
 
 }  // namespace
 
-OperatorTable group_query_operators() { return kRows; }
+OperatorTable group_query_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -28,6 +28,16 @@ void make_scores_output(Context& context, size_t index, ScoreStage stage,
   problem.stage = stage;
 }
 
+Sizes split_heads(Inference& at, const Sizes& packed, int64_t heads) {
+  return {packed[0], {heads}, packed[1], at.quotient(packed[2], {heads})};
+}
+
+Sizes after_past(Inference& at, size_t past_input, Sizes fresh) {
+  Size& length = fresh[fresh.size() - 2];
+  if (at.node.has_input(past_input)) length = at.sum(at.size(past_input, -2), length);
+  return fresh;
+}
+
 std::optional<float> optional_scale(const Node& node) {
   const float scale = node.attribute<float>("scale");
   return scale != 0 ? std::optional(scale) : std::nullopt;

@@ -3,8 +3,8 @@
 
 #include "ops/arguments.h"
 #include "ops/attention/operands.h"
+#include "ops/definition.h"
 #include "ops/elementwise/expression.h"
-#include "ops/registry.h"
 
 namespace isonnx {
 namespace {
@@ -71,9 +71,26 @@ Operator make_microsoft_rotary_embedding(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"RotaryEmbedding", make_rotary_embedding, kPortable},
-    {"RotaryEmbedding", make_microsoft_rotary_embedding, kPortable, nullptr, "com.microsoft"},
+constexpr VendorSchema kSchema{
+    .inputs = "input:T position_ids:int64 cos_cache:T sin_cache:T",
+    .outputs = "output:T",
+    .attributes =
+        "interleaved:int=0 is_packed_batching:int=0 num_heads:int=0 rotary_embedding_dim:int=0 "
+        "scale:float=1",
+    .types = "T=float,float16,bfloat16",
+};
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "RotaryEmbedding",
+     .shape = same_shape_as<0>,
+     .traits = kPortable,
+     .make = make_rotary_embedding},
+    {.name = "RotaryEmbedding",
+     .domain = kMicrosoftDomain,
+     .schema = &kSchema,
+     .shape = same_shape_as<0>,
+     .traits = kPortable,
+     .make = make_microsoft_rotary_embedding},
 };
 
 }  // namespace
@@ -145,6 +162,6 @@ void Rotation::run(Context& context, const View& x, const Angles& angles, const 
   assign(context, x.range(3, 2 * pairs, rest), y.range(3, 2 * pairs, rest));
 }
 
-OperatorTable rotary_operators() { return kRows; }
+OperatorTable rotary_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -1,16 +1,12 @@
-#include "kernels/canonical_nan.h"
+#include "backend/canonical_nan.h"
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/elementwise/formulas.h"
 #include "ops/elementwise/number_text.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
 namespace {
-
-bool is_complex(ElementType type) {
-  return type == ElementType::kComplex64 || type == ElementType::kComplex128;
-}
 
 NarrowingRule narrowing_of(const Node& node) {
   NarrowingRule rule;
@@ -42,7 +38,7 @@ Operator make_cast(const Node& node) {
     };
   }
   Program program;
-  program.type = program_type_of(*find_formula("Cast"), node);
+  program.type = program_type_of(node);
   program.narrowing = narrowing_of(node);
   return [program](Context& context) {
     const Tensor& x = context.input(0);
@@ -83,14 +79,43 @@ Operator make_bit_cast(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"BitCast", make_bit_cast, kNoArithmetic},
-    {.op_type = "Cast", .make = make_cast, .traits = kPortable, .first_version = 6},
-    {"CastLike", make_cast, kPortable},
+Expression cast(const Node& node, Formula::Inputs x) {
+  const bool tests = node.output_type(0) == ElementType::kBool;
+  return tests && node.input_type(0) != ElementType::kBool ? !!x[0] : x[0];
+}
+
+MaybeSizes converted_values(Inference& at) {
+  MaybeSizes values = same_values(at);
+  const ElementType type = at.node.output_type(0);
+  if (!values || type == ElementType::kInt64) return values;
+  for (Size& size : *values) {
+    if (!size.known()) {
+      size = at.analysis.new_integer();
+    } else if (type == ElementType::kBool) {
+      size.value = size.value != 0 ? 1 : 0;
+    } else {
+      size.value = static_cast<int32_t>(size.value);
+    }
+  }
+  return values;
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "BitCast", .shape = same_shape_as<0>, .traits = kNoArithmetic, .make = make_bit_cast},
+    elementwise({.name = "Cast",
+                 .first_version = 6,
+                 .values = converted_values,
+                 .formula = {Formula::Kind::kCast, cast},
+                 .make = make_cast}),
+    {.name = "CastLike",
+     .shape = same_shape_as<0>,
+     .traits = kPortable,
+     .formula = {.kind = Formula::Kind::kCast},
+     .make = make_cast},
 };
 
 }  // namespace
 
-OperatorTable cast_operators() { return kRows; }
+OperatorTable cast_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "ops/elementwise/formulas.h"
+#include "ops/registry.h"
 
 namespace isonnx {
 namespace {
@@ -35,24 +36,27 @@ Expression rounded(Expression x, ElementType type) {
 
 }  // namespace
 
-std::optional<ElementwiseForm> elementwise_form(const Node& node) {
-  const Formula* formula = node.domain.empty() ? find_formula(node.op_type) : nullptr;
-  if (formula == nullptr || !node.has_output(0)) return std::nullopt;
+std::optional<ElementwiseForm> elementwise_form(const Node& node, Analysis& analysis) {
+  const Formula& formula = operator_of(node).formula;
+  if (formula.emit == nullptr || !node.has_output(0)) return std::nullopt;
+  const bool applies =
+      formula.applies != nullptr ? formula.applies(node, analysis) : !aligns_by_axis(node);
   const ElementType output = node.output_type(0);
   // A program has one NarrowingRule, which a chain leaves at its default.
-  const bool narrows = node.is("Cast") && is_float(output) && bits_of(output) <= 8;
-  if (aligns_by_axis(node) || narrows || node.inputs.size() > kMaxProgramInputs ||
+  const bool narrows =
+      formula.kind == Formula::Kind::kCast && is_float(output) && bits_of(output) <= 8;
+  if (!applies || narrows || node.inputs.size() > kMaxProgramInputs ||
       !is_number(node.input_type(0)) || !is_number(output)) {
     return std::nullopt;
   }
-  const ElementType program = program_type_of(*formula, node);
+  const ElementType program = program_type_of(node);
   return ElementwiseForm{program,
-                         needs_rounding(*formula, program, output) && !can_round(program, output)};
+                         needs_rounding(formula, program, output) && !can_round(program, output)};
 }
 
 ProgramBuilder::Term emit_elementwise(const Node& node, ProgramBuilder& builder,
                                       std::span<const ProgramBuilder::Term> inputs) {
-  const Formula& formula = *find_formula(node.op_type);
+  const Formula& formula = operator_of(node).formula;
   std::vector<Expression> operands;
   operands.reserve(inputs.size());
   for (const ProgramBuilder::Term term : inputs) operands.emplace_back(builder, term);

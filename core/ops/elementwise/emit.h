@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 
-#include "graph/graph.h"
-#include "kernels/program_builder.h"
+#include "backend/program_builder.h"
+#include "graph/facts.h"
 
 // Elementwise nodes as program terms. A node runs the same terms alone and in a fused chain.
 namespace isonnx {
@@ -19,7 +19,7 @@ struct ElementwiseForm {
 
 // Nothing unless the node has one output, whose shape is that of all its inputs broadcast by
 // NumPy's rule, and whose elements a program can compute.
-std::optional<ElementwiseForm> elementwise_form(const Node& node);
+std::optional<ElementwiseForm> elementwise_form(const Node& node, Analysis& analysis);
 
 // The node's output, rounded to its type. The builder has the form's program type, and `inputs`
 // has a term for each of the node's inputs: any term where an optional input is left out.

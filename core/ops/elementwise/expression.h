@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "kernels/program_builder.h"
+#include "backend/program_builder.h"
 
 namespace isonnx {
 

@@ -1,4 +1,4 @@
-// Runs the nodes of formulas.cpp one at a time, and the chains that the optimizer fuses.
+// Runs the nodes that have a formula one at a time, and the chains that the optimizer fuses.
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -22,8 +22,8 @@ Shape broadcast_of_inputs(Context& context) {
 
 // The program's inputs are the node's, without those that are left out.
 Program program_of(const Node& node) {
-  const Formula& formula = *find_formula(node.op_type);
-  ProgramBuilder builder(program_type_of(formula, node));
+  const Formula& formula = operator_of(node).formula;
+  ProgramBuilder builder(program_type_of(node));
   std::vector<Expression> inputs;
   size_t present = 0;
   for (size_t i = 0; i < node.inputs.size(); ++i) {
@@ -60,7 +60,7 @@ Operator make_aligned(const Node& node) {
 
 // More inputs than a program takes: the running result stays in the program's type.
 Operator make_long_fold(const Node& node) {
-  const ElementType type = program_type_of(*find_formula(node.op_type), node);
+  const ElementType type = program_type_of(node);
   const Opcode opcode =
       node.is("Max") ? Opcode::kMax : (node.is("Min") ? Opcode::kMin : Opcode::kAdd);
   const Program step = make_program<2>(type, [&](auto a, auto b) { return a.apply(opcode, b); });
@@ -126,6 +126,20 @@ Operator make_complex_where(ElementType part_type) {
   };
 }
 
+Operator make_fused(const Node& node) {
+  return broadcasting(*node.attribute<std::shared_ptr<const Program>>("program"));
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "Elementwise",
+     .domain = kInternalDomain,
+     .shape = broadcast_shape,
+     .traits = kPortable,
+     .make = make_fused},
+};
+
+}  // namespace
+
 Operator make_elementwise(const Node& node) {
   using enum ElementType;
   if (node.input_type(0) == kString) return equal_strings;
@@ -137,25 +151,6 @@ Operator make_elementwise(const Node& node) {
   return broadcasting(program_of(node));
 }
 
-Operator make_fused(const Node& node) {
-  return broadcasting(*node.attribute<std::shared_ptr<const Program>>("program"));
-}
-
-std::vector<OperatorRow> collect_rows() {
-  std::vector<OperatorRow> rows{{"Elementwise", make_fused, kPortable, nullptr, kInternalDomain}};
-  for (const Formula& formula : all_formulas()) {
-    if (formula.kind == Formula::Kind::kCast) continue;
-    const unsigned traits = formula.op_type == "Where" ? kPortable | kNoArithmetic : kPortable;
-    rows.push_back({formula.op_type, make_elementwise, traits});
-  }
-  return rows;
-}
-
-}  // namespace
-
-OperatorTable elementwise_operators() {
-  static const std::vector<OperatorRow> rows = collect_rows();
-  return rows;
-}
+OperatorTable fused_chain_operators() { return kOperators; }
 
 }  // namespace isonnx

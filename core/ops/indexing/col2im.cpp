@@ -1,6 +1,6 @@
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/indexing/combine.h"
-#include "ops/registry.h"
 #include "ops/shape/regions.h"
 #include "ops/window.h"
 
@@ -53,10 +53,20 @@ Operator make_col2im(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {{"Col2Im", make_col2im}};
+MaybeSizes col2im_shape(Inference& at) {
+  MaybeSizes shape = at.items(1);
+  const MaybeSizes block = at.items(2);
+  if (!shape || !block) return std::nullopt;
+  shape->insert(shape->begin(), {at.size(0, 0), at.quotient(at.size(0, 1), at.product(*block))});
+  return shape;
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "Col2Im", .shape = col2im_shape, .make = make_col2im},
+};
 
 }  // namespace
 
-OperatorTable col2im_operators() { return kRows; }
+OperatorTable col2im_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -2,8 +2,8 @@
 #include <optional>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/indexing/positions.h"
-#include "ops/registry.h"
 #include "ops/shape/regions.h"
 
 namespace isonnx {
@@ -71,17 +71,54 @@ Operator make_compress(const Node& node) {
   };
 }
 
-constexpr unsigned kMoves = kPortable | kNoArithmetic;
+MaybeSizes gather_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  const Sizes* indices = at.shape(1);
+  if (x == nullptr || indices == nullptr) return std::nullopt;
+  return with_axis_replaced(*x, at.node.attribute<int64_t>("axis"), *indices);
+}
 
-constexpr OperatorRow kRows[] = {
-    {"Compress", make_compress, kMoves},
-    {"Gather", make_gather, kMoves},
-    {"GatherElements", make_gather_elements, kMoves},
-    {"GatherND", make_gather_nd, kMoves},
+MaybeSizes gathered_values(Inference& at) {
+  const Sizes* x = at.analysis.values(at.node.inputs[0]);
+  const auto indices = x != nullptr ? at.list("indices", 1) : std::nullopt;
+  if (!indices) return std::nullopt;
+  return rearranged(*x, *indices);
+}
+
+MaybeSizes gather_elements_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  return x != nullptr ? at.shape(1, x->size()) : same_shape_as<1>(at);
+}
+
+MaybeSizes gather_nd_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  MaybeSizes shape = same_shape_as<1>(at);
+  if (x == nullptr || !shape || shape->empty() || !shape->back().known()) return std::nullopt;
+  const int64_t used =
+      checked_add(at.node.attribute_or<int64_t>("batch_dims", 0), shape->back().value);
+  if (used < 0 || used > std::ssize(*x)) return std::nullopt;
+  return with_axis_replaced(*shape, -1, {x->begin() + static_cast<ptrdiff_t>(used), x->end()});
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "Compress",
+     .shape = selection_shape,
+     .traits = kMoves | kSizedByValues,
+     .make = make_compress},
+    {.name = "Gather",
+     .shape = gather_shape,
+     .values = gathered_values,
+     .traits = kMoves,
+     .make = make_gather},
+    {.name = "GatherElements",
+     .shape = gather_elements_shape,
+     .traits = kMoves,
+     .make = make_gather_elements},
+    {.name = "GatherND", .shape = gather_nd_shape, .traits = kMoves, .make = make_gather_nd},
 };
 
 }  // namespace
 
-OperatorTable gather_operators() { return kRows; }
+OperatorTable gather_operators() { return kOperators; }
 
 }  // namespace isonnx

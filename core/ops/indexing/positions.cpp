@@ -60,4 +60,12 @@ Selection select_slices(Context& context, const Shape& data, const Tensor& indic
   return {std::move(positions), split_at_axes(data, 0, last), shape};
 }
 
+MaybeSizes selection_shape(Inference& at) {
+  const auto* axis = at.node.find_attribute<int64_t>("axis");
+  if (axis == nullptr) return at.unknown(1);
+  const Sizes* x = at.shape(0);
+  if (x == nullptr) return std::nullopt;
+  return with_axis_replaced(*x, *axis, at.unknown(1));
+}
+
 }  // namespace isonnx

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "ops/context.h"
+#include "ops/inference.h"
 
 // Turns the indices of the Elements and ND operators into checked positions in the data.
 namespace isonnx {
@@ -18,5 +19,8 @@ struct Selection {
 Selection select_elements(Context& context, const Shape& data, const Tensor& indices, int64_t axis);
 Selection select_slices(Context& context, const Shape& data, const Tensor& indices,
                         int64_t batch_axes);
+
+// The shape of some of input 0's slices along the attribute `axis`, or else of its elements.
+MaybeSizes selection_shape(Inference& at);
 
 }  // namespace isonnx

@@ -44,6 +44,4 @@ Tensor order_keys(Context& context, const Tensor& tensor) {
   return result;
 }
 
-void sort_ranked(std::span<Ranked> items) { std::sort(items.begin(), items.end()); }
-
 }  // namespace isonnx

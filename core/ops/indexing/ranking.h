@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "base/ranked.h"
 #include "ops/context.h"
 
 // Elements of all types are sorted by one piece of code, through keys that keep their order.
@@ -22,15 +23,5 @@ constexpr uint64_t order_key(double value) {
 // uint64 keys of a host tensor, in its shape. Those of complex numbers have their parts apart, and
 // those of strings hold only within this tensor.
 Tensor order_keys(Context& context, const Tensor& tensor);
-
-// Equal keys are ordered by their index, so that any sorting algorithm gives one result.
-struct Ranked {
-  uint64_t key;
-  int64_t index;
-
-  auto operator<=>(const Ranked&) const = default;
-};
-
-void sort_ranked(std::span<Ranked> items);
 
 }  // namespace isonnx

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/indexing/combine.h"
 #include "ops/indexing/positions.h"
-#include "ops/registry.h"
 #include "ops/shape/regions.h"
 #include "ops/tensor_work.h"
 
@@ -84,15 +84,18 @@ Operator make_tensor_scatter(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"Scatter", make_scatter_elements},
-    {"ScatterElements", make_scatter_elements},
-    {"ScatterND", make_scatter_nd},
-    {"TensorScatter", make_tensor_scatter, kPortable | kNoArithmetic},
+constexpr OperatorDef kOperators[] = {
+    {.name = "Scatter", .shape = same_shape_as<0>, .make = make_scatter_elements},
+    {.name = "ScatterElements", .shape = same_shape_as<0>, .make = make_scatter_elements},
+    {.name = "ScatterND", .shape = same_shape_as<0>, .make = make_scatter_nd},
+    {.name = "TensorScatter",
+     .shape = same_shape_as<0>,
+     .traits = kMoves,
+     .make = make_tensor_scatter},
 };
 
 }  // namespace
 
-OperatorTable scatter_operators() { return kRows; }
+OperatorTable scatter_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -2,8 +2,9 @@
 #include <algorithm>
 #include <string>
 
+#include "ops/definition.h"
+#include "ops/indexing/positions.h"
 #include "ops/indexing/ranking.h"
-#include "ops/registry.h"
 #include "ops/shape/regions.h"
 #include "ops/tensor_work.h"
 
@@ -112,13 +113,29 @@ Operator make_unique(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"NonZero", make_non_zero, kNoArithmetic},
-    {"Unique", make_unique, kNoArithmetic},
+MaybeSizes non_zero_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  return Sizes{x != nullptr ? Size{std::ssize(*x)} : at.unknown(), at.unknown()};
+}
+
+MaybeSizes unique_shapes(Inference& at) {
+  for (const size_t list : {1, 2, 3}) at.set_shape(list, at.unknown(1));
+  return selection_shape(at);
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "NonZero",
+     .shape = non_zero_shape,
+     .traits = kNoArithmetic | kSizedByValues,
+     .make = make_non_zero},
+    {.name = "Unique",
+     .shape = unique_shapes,
+     .traits = kNoArithmetic | kSizedByValues,
+     .make = make_unique},
 };
 
 }  // namespace
 
-OperatorTable search_operators() { return kRows; }
+OperatorTable search_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/elementwise/number_text.h"
 #include "ops/indexing/vocabulary.h"
 #include "ops/ml/lists.h"
-#include "ops/registry.h"
 #include "ops/shape/regions.h"
 #include "ops/tensor_work.h"
 
@@ -71,8 +71,10 @@ Operator make_label_encoder(const Node& node) {
   return two_way_mapper(node, classes, numbers);
 }
 
+Tensor categories_of(const Node& node) { return first_list(node, {"cats_strings", "cats_int64s"}); }
+
 Operator make_one_hot_encoder(const Node& node) {
-  return [categories = Vocabulary(first_list(node, {"cats_strings", "cats_int64s"})),
+  return [categories = Vocabulary(categories_of(node)),
           allows_unknown = node.flag("zeros")](Context& context) {
     const Tensor& given = context.input(0);
     const bool are_strings = given.type() == ElementType::kString;
@@ -97,9 +99,12 @@ Operator make_one_hot_encoder(const Node& node) {
   };
 }
 
+Tensor words_of(const Node& node) {
+  return first_list(node, {"string_vocabulary", "int64_vocabulary"});
+}
+
 Operator make_dict_vectorizer(const Node& node) {
-  return [words = Vocabulary(first_list(node, {"string_vocabulary", "int64_vocabulary"}))](
-             Context& context) {
+  return [words = Vocabulary(words_of(node))](Context& context) {
     const Map& map = context.input_value(0).map();
     const Tensor positions = words.find_all(context, map.keys);
     Tensor y(map.values.type(), {1, words.size()});
@@ -164,17 +169,46 @@ Operator make_zip_map(const Node& node) {
       };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"CastMap", make_cast_map, 0, nullptr, kMlDomain},
-    {"CategoryMapper", make_category_mapper, 0, nullptr, kMlDomain},
-    {"DictVectorizer", make_dict_vectorizer, 0, nullptr, kMlDomain},
-    {"LabelEncoder", make_label_encoder, 0, nullptr, kMlDomain},
-    {"OneHotEncoder", make_one_hot_encoder, 0, nullptr, kMlDomain},
-    {"ZipMap", make_zip_map, 0, nullptr, kMlDomain},
+MaybeSizes one_hot_shape(Inference& at) {
+  MaybeSizes shape = same_shape_as<0>(at);
+  if (shape) shape->push_back({categories_of(at.node).size()});
+  return shape;
+}
+
+MaybeSizes dictionary_shape(Inference& at) { return Sizes{{1}, {words_of(at.node).size()}}; }
+
+MaybeSizes cast_map_shape(Inference& at) {
+  const bool is_sparse = at.node.attribute<std::string>("map_form") == "SPARSE";
+  return Sizes{{1}, is_sparse ? Size{at.node.attribute<int64_t>("max_map")} : at.unknown()};
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "CastMap",
+     .domain = kMlDomain,
+     .shape = cast_map_shape,
+     .traits = kSizedByValues,
+     .make = make_cast_map},
+    {.name = "CategoryMapper",
+     .domain = kMlDomain,
+     .shape = same_shape_as<0>,
+     .make = make_category_mapper},
+    {.name = "DictVectorizer",
+     .domain = kMlDomain,
+     .shape = dictionary_shape,
+     .make = make_dict_vectorizer},
+    {.name = "LabelEncoder",
+     .domain = kMlDomain,
+     .shape = same_shape_as<0>,
+     .make = make_label_encoder},
+    {.name = "OneHotEncoder",
+     .domain = kMlDomain,
+     .shape = one_hot_shape,
+     .make = make_one_hot_encoder},
+    {.name = "ZipMap", .domain = kMlDomain, .shape = no_tensors, .make = make_zip_map},
 };
 
 }  // namespace
 
-OperatorTable encoders_operators() { return kRows; }
+OperatorTable encoders_operators() { return kOperators; }
 
 }  // namespace isonnx

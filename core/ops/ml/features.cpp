@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/elementwise/expression.h"
 #include "ops/ml/lists.h"
 #include "ops/ml/scores.h"
-#include "ops/registry.h"
 #include "ops/shape/regions.h"
 #include "ops/tensor_work.h"
 
@@ -134,17 +134,40 @@ Operator make_array_feature_extractor(const Node&) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"ArrayFeatureExtractor", make_array_feature_extractor, kNoArithmetic, nullptr, kMlDomain},
-    {"Binarizer", make_binarizer, 0, nullptr, kMlDomain},
-    {"FeatureVectorizer", make_feature_vectorizer, 0, nullptr, kMlDomain},
-    {"Imputer", make_imputer, 0, nullptr, kMlDomain},
-    {"Normalizer", make_normalizer, 0, nullptr, kMlDomain},
-    {"Scaler", make_scaler, 0, nullptr, kMlDomain},
+MaybeSizes vectorized_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  Size total;
+  for (const int64_t width : integer_attribute(at.node, "inputdimensions"))
+    total = at.sum(total, {width});
+  return Sizes{x != nullptr && x->empty() ? Size{1} : row_count(at), total};
+}
+
+MaybeSizes extracted_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  if (x == nullptr) return std::nullopt;
+  const Sizes* indices = at.shape(1);
+  const Size count = indices != nullptr ? at.product(*indices) : at.unknown();
+  return x->size() == 1 ? Sizes{{1}, count} : with_axis_replaced(*x, -1, {count});
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "ArrayFeatureExtractor",
+     .domain = kMlDomain,
+     .shape = extracted_shape,
+     .traits = kNoArithmetic,
+     .make = make_array_feature_extractor},
+    {.name = "Binarizer", .domain = kMlDomain, .shape = same_shape_as<0>, .make = make_binarizer},
+    {.name = "FeatureVectorizer",
+     .domain = kMlDomain,
+     .shape = vectorized_shape,
+     .make = make_feature_vectorizer},
+    {.name = "Imputer", .domain = kMlDomain, .shape = same_shape_as<0>, .make = make_imputer},
+    {.name = "Normalizer", .domain = kMlDomain, .shape = same_shape_as<0>, .make = make_normalizer},
+    {.name = "Scaler", .domain = kMlDomain, .shape = same_shape_as<0>, .make = make_scaler},
 };
 
 }  // namespace
 
-OperatorTable features_operators() { return kRows; }
+OperatorTable features_operators() { return kOperators; }
 
 }  // namespace isonnx

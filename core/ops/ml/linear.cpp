@@ -1,6 +1,6 @@
+#include "ops/definition.h"
 #include "ops/ml/lists.h"
 #include "ops/ml/scores.h"
-#include "ops/registry.h"
 
 namespace isonnx {
 namespace {
@@ -52,13 +52,27 @@ Operator make_linear_classifier(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"LinearClassifier", make_linear_classifier, 0, nullptr, kMlDomain},
-    {"LinearRegressor", make_linear_regressor, 0, nullptr, kMlDomain},
+MaybeSizes linear_classifier_shapes(Inference& at) {
+  return classifier_shapes(at, ClassLabels(at.node, "classlabels_ints").size());
+}
+
+MaybeSizes linear_regressor_shape(Inference& at) {
+  return Sizes{row_count(at), {at.node.attribute<int64_t>("targets")}};
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "LinearClassifier",
+     .domain = kMlDomain,
+     .shape = linear_classifier_shapes,
+     .make = make_linear_classifier},
+    {.name = "LinearRegressor",
+     .domain = kMlDomain,
+     .shape = linear_regressor_shape,
+     .make = make_linear_regressor},
 };
 
 }  // namespace
 
-OperatorTable linear_operators() { return kRows; }
+OperatorTable linear_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -55,6 +55,17 @@ Tensor feature_rows(Context& context, ElementType type) {
   return x;
 }
 
+Size row_count(Inference& at) {
+  const Sizes* x = at.shape(0);
+  return x != nullptr && x->size() == 1 ? Size{1} : at.size(0, 0);
+}
+
+Sizes classifier_shapes(Inference& at, int64_t scores) {
+  const Size rows = row_count(at);
+  at.set_shape(1, Sizes{rows, {scores}});
+  return {rows};
+}
+
 Tensor linear_scores(Context& context, const Tensor& features, const Tensor& weights,
                      int64_t columns, const void* bias) {
   const int64_t rows = features.shape()[0];

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "ops/context.h"
+#include "ops/inference.h"
 
 // What the classifiers and regressors share. Scores are float64 matrices, with a row for each
 // input.
@@ -15,6 +16,11 @@ PostTransform post_transform_of(const Node& node);
 
 // Input 0 as a matrix of that type. A tensor of one axis is one row.
 Tensor feature_rows(Context& context, ElementType type);
+
+// How many rows that has.
+Size row_count(Inference& at);
+// Of a label for each row, and its scores as output 1.
+Sizes classifier_shapes(Inference& at, int64_t scores);
 
 // features * transposed(weights) + bias, for weights of [columns, features] and the features' type.
 Tensor linear_scores(Context& context, const Tensor& features, const Tensor& weights,

@@ -4,23 +4,18 @@
 #include <span>
 #include <vector>
 
-#include "math/functions.h"
+#include "math/plain_sums.h"
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/elementwise/expression.h"
 #include "ops/ml/lists.h"
 #include "ops/ml/scores.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
 namespace {
 
 constexpr ElementType kReal = ElementType::kFloat64;
-
-double sum_of_products(const double* left, const double* right, int64_t count, double sum = 0) {
-  for (int64_t i = 0; i < count; ++i) sum += left[i] * right[i];
-  return sum;
-}
 
 class SupportVectors {
  public:
@@ -50,9 +45,9 @@ class SupportVectors {
     }
   }
 
-  // Passes on the kernel's values between each row and all vectors. Rows may run on any thread.
-  void for_each_row(Context& context, const Tensor& x,
-                    FunctionRef<void(int64_t row, const double* values, int worker)> use) const {
+  // Passes on the kernel's values between all vectors and each block of rows, as [rows, vectors].
+  void for_each_block(Context& context, const Tensor& x,
+                      FunctionRef<void(int64_t first_row, const Tensor& values)> use) const {
     const int64_t length = x.shape()[1];
     const int64_t block = std::max<int64_t>((1 << 17) / count_, 32);
     for (int64_t first = 0; first < x.shape()[0]; first += block) {
@@ -66,12 +61,7 @@ class SupportVectors {
         }
         run_program(context.kernels(), function_, {&values}, values);
       }
-      const auto use_rows = [&](int64_t begin, int64_t end, int worker) {
-        for (int64_t row = begin; row < end; ++row) {
-          use(first + row, values.data<double>() + row * count_, worker);
-        }
-      };
-      context.threads().for_ranges(rows, 2 * static_cast<double>(count_), use_rows);
+      use(first, values);
     }
   }
 
@@ -117,9 +107,16 @@ std::function<Tensor(Context&)> kernel_expansion(const Node& node, int64_t count
           rho = real_attribute(node, "rho", 1)[0]](Context& context) {
     const Tensor x = feature_rows(context, kReal);
     Tensor scores = context.scratch(kReal, {x.shape()[0], 1});
-    vectors.for_each_row(context, x, [&](int64_t row, const double* values, int) {
-      scores.data<double>()[row] =
-          sum_of_products(weights.data(), values, std::ssize(weights)) + rho;
+    vectors.for_each_block(context, x, [&](int64_t first_row, const Tensor& values) {
+      const int64_t depth = std::ssize(weights);
+      context.kernels().gemm({.type = kReal,
+                              .rows = values.shape()[0],
+                              .columns = 1,
+                              .depth = depth,
+                              .a = {values.data(), depth, 1},
+                              .b = {weights.data(), 1, 1},
+                              .bias = &rho,
+                              .output = scores.data<double>() + first_row});
     });
     return scores;
   };
@@ -136,33 +133,6 @@ Operator make_svm_regressor(const Node& node) {
         }
         set_scores(context, 0, scores, transform);
       };
-}
-
-// The second method of Wu, Lin and Weng (2004): the probabilities p that minimize p'Qp and add up
-// to 1, by coordinate descent with libsvm's stopping rule.
-void minimize_coupling(const double* q, int64_t classes, double* gradient, double* p) {
-  std::fill_n(p, classes, 1 / static_cast<double>(classes));
-  const double tolerance = 0.005 / static_cast<double>(classes);
-  for (int64_t round = 0; round < std::max<int64_t>(classes, 100); ++round) {
-    for (int64_t i = 0; i < classes; ++i)
-      gradient[i] = sum_of_products(q + i * classes, p, classes);
-    double value = sum_of_products(p, gradient, classes);
-    if (std::none_of(gradient, gradient + classes,
-                     [&](double slope) { return !(std::abs(slope - value) < tolerance); })) {
-      return;
-    }
-    for (int64_t i = 0; i < classes; ++i) {
-      const double* row = q + i * classes;
-      const double step = (value - gradient[i]) / row[i];
-      const double total = 1 + step;
-      value = (value + step * (step * row[i] + 2 * gradient[i])) / total / total;
-      p[i] += step;
-      for (int64_t j = 0; j < classes; ++j) {
-        gradient[j] = (gradient[j] + step * row[j]) / total;
-        p[j] /= total;
-      }
-    }
-  }
 }
 
 // One machine for each pair of classes. They vote for the label.
@@ -193,14 +163,20 @@ class PairwiseClassifier {
     Tensor margins = context.scratch(kReal, {x.shape()[0], pairs});
     Tensor votes = context.scratch(kReal, {x.shape()[0], classes});
     Tensor scores = slopes_.empty() ? margins : context.scratch(kReal, votes.shape());
-    vectors_.for_each_row(context, x, [&](int64_t row, const double* values, int worker) {
-      double* margin = margins.data<double>() + row * pairs;
-      decide(values, margin, votes.data<double>() + row * classes);
-      if (slopes_.empty()) return;
-      auto* q = static_cast<double*>(
-          context.threads().scratch(worker, checked_byte_size(kReal, {classes + 1, classes})));
-      build_coupling(margin, q);
-      minimize_coupling(q, classes, q + classes * classes, scores.data<double>() + row * classes);
+    vectors_.for_each_block(context, x, [&](int64_t first_row, const Tensor& values) {
+      const auto rows_of = [&](Tensor& all) {
+        return all.data<double>() + first_row * all.shape()[1];
+      };
+      context.host_kernels().vote({.rows = values.shape()[0],
+                                   .starts = starts_,
+                                   .values = values.data<double>(),
+                                   .weights = weights_.data(),
+                                   .rho = rho_.data(),
+                                   .slopes = slopes_.empty() ? nullptr : slopes_.data(),
+                                   .shifts = shifts_.data(),
+                                   .margins = rows_of(margins),
+                                   .votes = rows_of(votes),
+                                   .probabilities = rows_of(scores)});
     });
     labels_.set_best(context, votes);
     if (scores.shape()[1] == 1) scores = with_other_class(context, scores, 0, 0);
@@ -208,36 +184,6 @@ class PairwiseClassifier {
   }
 
  private:
-  void decide(const double* values, double* margins, double* votes) const {
-    const auto add_class = [&](int64_t own, int64_t weight_row, double sum) {
-      return sum_of_products(weights_.data() + weight_row * starts_.back() + starts_[own],
-                             values + starts_[own], starts_[own + 1] - starts_[own], sum);
-    };
-    std::fill_n(votes, labels_.size(), 0);
-    for (int64_t i = 0, pair = 0; i < labels_.size(); ++i) {
-      for (int64_t j = i + 1; j < labels_.size(); ++j, ++pair) {
-        margins[pair] = add_class(j, i, add_class(i, j - 1, 0)) + rho_[pair];
-        votes[margins[pair] > 0 ? i : j] += 1;
-      }
-    }
-  }
-
-  void build_coupling(const double* margins, double* q) const {
-    constexpr double kLeast = 1e-7;
-    const int64_t classes = labels_.size();
-    std::fill_n(q, classes * classes, 0);
-    for (int64_t i = 0, pair = 0; i < classes; ++i) {
-      for (int64_t j = i + 1; j < classes; ++j, ++pair) {
-        const double first = std::clamp(
-            math::sigmoid(-(margins[pair] * slopes_[pair] + shifts_[pair])), kLeast, 1 - kLeast);
-        const double second = 1 - first;
-        q[i * classes + i] += second * second;
-        q[j * classes + j] += first * first;
-        q[i * classes + j] = q[j * classes + i] = -first * second;
-      }
-    }
-  }
-
   ClassLabels labels_;
   PostTransform transform_;
   std::vector<int64_t> starts_;  // Of each class's vectors, and then their end.
@@ -267,13 +213,31 @@ Operator make_svm_classifier(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"SVMClassifier", make_svm_classifier, 0, nullptr, kMlDomain},
-    {"SVMRegressor", make_svm_regressor, 0, nullptr, kMlDomain},
+// Without probabilities, machines for pairs of classes give their margins.
+MaybeSizes svm_classifier_shapes(Inference& at) {
+  const int64_t classes = ClassLabels(at.node, "classlabels_ints").size();
+  const bool is_pairwise = std::ranges::any_of(integer_attribute(at.node, "vectors_per_class"),
+                                               [](int64_t count) { return count > 0; });
+  const bool gives_margins =
+      is_pairwise && classes > 2 && real_attribute(at.node, "prob_a").empty();
+  return classifier_shapes(at, gives_margins ? classes * (classes - 1) / 2 : classes);
+}
+
+MaybeSizes svm_regressor_shape(Inference& at) { return Sizes{row_count(at), {1}}; }
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "SVMClassifier",
+     .domain = kMlDomain,
+     .shape = svm_classifier_shapes,
+     .make = make_svm_classifier},
+    {.name = "SVMRegressor",
+     .domain = kMlDomain,
+     .shape = svm_regressor_shape,
+     .make = make_svm_regressor},
 };
 
 }  // namespace
 
-OperatorTable svm_operators() { return kRows; }
+OperatorTable svm_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -2,10 +2,10 @@
 #include <functional>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/ml/lists.h"
 #include "ops/ml/scores.h"
 #include "ops/ml/trees.h"
-#include "ops/registry.h"
 
 namespace isonnx {
 namespace {
@@ -24,7 +24,8 @@ Scorer scorer_of(Forest<Real> forest, std::vector<double> bases) {
     }
     Tensor scores = context.scratch(ElementType::kFloat64, {rows, forest.targets});
     auto* score = scores.data<double>();
-    forest.predict(context.threads(), x.data<Real>(), rows, x.shape()[1], score);
+    context.host_kernels().predict(
+        ForestProblem<Real>{forest, rows, x.shape()[1], x.data<Real>(), score});
     // There is a base for each target, or one for all.
     for (const double* end = score + scores.size(); score < end && !bases.empty();) {
       for (const double base : bases) *score++ += base;
@@ -44,11 +45,17 @@ Scorer scorer_of(const Node& node, const Trees& trees, int64_t targets, Aggregat
   return scorer_of(compile_trees<double>(trees, targets, aggregation), std::move(bases));
 }
 
-Operator regressor(const Node& node, const Trees& trees, Aggregation aggregation,
-                   PostTransform transform) {
+int64_t target_count(const Node& node, const Trees& trees) {
   int64_t highest = 0;
   for (const Trees::Vote& vote : trees.votes) highest = std::max(highest, vote.target);
-  const auto targets = node.attribute_or<int64_t>("n_targets", checked_add(highest, 1));
+  return node.attribute_or<int64_t>("n_targets", checked_add(highest, 1));
+}
+
+Trees read_regression_trees(const Node& node) { return read_listed_trees(node, "target"); }
+
+Operator regressor(const Node& node, const Trees& trees, Aggregation aggregation,
+                   PostTransform transform) {
+  const int64_t targets = target_count(node, trees);
   return [scorer = scorer_of(node, trees, targets, aggregation), transform](Context& context) {
     Tensor scores = scorer(context);
     set_scores(context, 0, scores, transform);
@@ -73,7 +80,7 @@ Operator make_tree_ensemble(const Node& node) {
 
 Operator make_tree_regressor(const Node& node) {
   return regressor(
-      node, read_listed_trees(node, "target"),
+      node, read_regression_trees(node),
       choice<Aggregation>(node, "aggregate_function", {"AVERAGE", "SUM", "MIN", "MAX"}),
       post_transform_of(node));
 }
@@ -99,14 +106,35 @@ Operator make_tree_classifier(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"TreeEnsemble", make_tree_ensemble, kWidensHalves, nullptr, kMlDomain},
-    {"TreeEnsembleClassifier", make_tree_classifier, 0, nullptr, kMlDomain},
-    {"TreeEnsembleRegressor", make_tree_regressor, 0, nullptr, kMlDomain},
+template <Trees (*kRead)(const Node&)>
+MaybeSizes regressor_shape(Inference& at) {
+  const auto* stated = at.node.find_attribute<int64_t>("n_targets");
+  return Sizes{row_count(at),
+               {stated != nullptr ? *stated : target_count(at.node, kRead(at.node))}};
+}
+
+MaybeSizes tree_classifier_shapes(Inference& at) {
+  return classifier_shapes(at, ClassLabels(at.node, "classlabels_int64s").size());
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "TreeEnsemble",
+     .domain = kMlDomain,
+     .shape = regressor_shape<read_linked_trees>,
+     .traits = kWidensHalves,
+     .make = make_tree_ensemble},
+    {.name = "TreeEnsembleClassifier",
+     .domain = kMlDomain,
+     .shape = tree_classifier_shapes,
+     .make = make_tree_classifier},
+    {.name = "TreeEnsembleRegressor",
+     .domain = kMlDomain,
+     .shape = regressor_shape<read_regression_trees>,
+     .make = make_tree_regressor},
 };
 
 }  // namespace
 
-OperatorTable tree_ensemble_operators() { return kRows; }
+OperatorTable tree_ensemble_operators() { return kOperators; }
 
 }  // namespace isonnx

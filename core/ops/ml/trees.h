@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "backend/forest.h"
 #include "graph/graph.h"
-#include "kernels/cpu/forest.h"
 
 namespace isonnx {
 

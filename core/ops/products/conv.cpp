@@ -3,13 +3,15 @@
 #include <vector>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/elementwise/emit.h"
 #include "ops/products/conv_plan.h"
 #include "ops/products/product_output.h"
-#include "ops/registry.h"
 
 namespace isonnx {
 namespace {
+
+constexpr size_t kFirstOperand = 3;
 
 std::optional<Tensor> pack_conv(const Node& node, size_t input, Kernels& host,
                                 const WeightLayout& layout) {
@@ -19,7 +21,7 @@ std::optional<Tensor> pack_conv(const Node& node, size_t input, Kernels& host,
 
 Operator make_conv(const Node& node) {
   return [attributes = ConvAttributes(node), w = WeightInput(node, 1),
-          output = ProductOutput(node, 3)](Context& context) {
+          output = ProductOutput(node, kFirstOperand)](Context& context) {
     const Tensor& x = context.input(0);
     const ConvPlan plan = attributes.plan(x.shape(), w.shape(context));
     ConvProblem problem = attributes.problem(plan);
@@ -79,14 +81,53 @@ Operator make_fused_conv(const Node& node) {
   return make_conv(conv);
 }
 
-constexpr OperatorRow kRows[] = {
-    {"FusedConv", make_fused_conv, kPortable | kWidensHalves, pack_conv, "com.microsoft"},
-    {"Conv", make_conv, kPortable | kWidensHalves, pack_conv},
-    {"ConvTranspose", make_conv, kPortable | kWidensHalves, pack_conv},
+size_t conv_epilogue(const Node& node) {
+  return node.flag("channels_last") ? epilogue_of_floats<kFirstOperand>(node) : 0;
+}
+
+MaybeSizes fused_conv_shape(Inference& at) {
+  MaybeSizes shape = convolved_shape<1>(at);
+  if (!shape || !at.node.has_input(kFirstOperand)) return shape;
+  const Sizes* addend = at.shape(kFirstOperand);
+  if (addend == nullptr) return std::nullopt;
+  return at.broadcast(*shape, *addend);
+}
+
+constexpr VendorSchema kFusedConv{
+    .inputs = "X:T W:T B:T? Z:T?",
+    .outputs = "Y:T",
+    .attributes =
+        "auto_pad:string=NOTSET pads:ints? strides:ints? activation:string? "
+        "activation_params:floats? dilations:ints? group:int=1 kernel_shape:ints?",
+    .types = "T=float,float16,double",
+};
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "Conv",
+     .shape = convolved_shape<1>,
+     .axes = {AxisMap::Kind::kWindow},
+     .traits = kPortable | kWidensHalves,
+     .epilogue_input = conv_epilogue,
+     .pack = pack_conv,
+     .make = make_conv},
+    {.name = "ConvTranspose",
+     .shape = convolved_shape<1>,
+     .axes = {AxisMap::Kind::kWindow},
+     .traits = kPortable | kWidensHalves,
+     .epilogue_input = conv_epilogue,
+     .pack = pack_conv,
+     .make = make_conv},
+    {.name = "FusedConv",
+     .domain = kMicrosoftDomain,
+     .schema = &kFusedConv,
+     .shape = fused_conv_shape,
+     .traits = kPortable | kWidensHalves,
+     .pack = pack_conv,
+     .make = make_fused_conv},
 };
 
 }  // namespace
 
-OperatorTable conv_operators() { return kRows; }
+OperatorTable conv_operators() { return kOperators; }
 
 }  // namespace isonnx

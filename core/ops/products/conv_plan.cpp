@@ -31,11 +31,22 @@ ConvPlan ConvAttributes::plan(const Shape& input, const Shape& weights) const {
     fail(ErrorCode::kShapeMismatch, "cannot convolve ", image.to_shape(false), " with weights of ",
          weights, " in ", groups_, groups_ == 1 ? " group" : " groups");
   }
-  const Shape kernel = weights.slice(2, weights.size());
-  const WindowAxes axes =
-      transposed_ ? window_.spread(image.extent, kernel) : window_.slide(image.extent, kernel);
+  const WindowAxes axes = walk(image.extent, weights.slice(2, weights.size()));
   return {
       image, {image.images, transposed_ ? second : weights[0], output_extent(axes)}, groups_, axes};
+}
+
+WindowAxes ConvAttributes::walk(const Shape& extent, const Shape& kernel) const {
+  return transposed_ ? window_.spread(extent, kernel) : window_.slide(extent, kernel);
+}
+
+MaybeSizes ConvAttributes::output_sizes(Inference& at, size_t weights_input) const {
+  const Sizes* weights = at.shape(weights_input);
+  if (weights == nullptr || weights->size() < 3) return std::nullopt;
+  const Size channels = transposed_ ? at.product((*weights)[1], {groups_}) : (*weights)[0];
+  return window_.output_sizes(
+      at, {weights->begin() + 2, weights->end()}, channels,
+      [&](const Shape& extent, const Shape& kernel) { return walk(extent, kernel); });
 }
 
 ConvProblem ConvAttributes::problem(const ConvPlan& plan) const {

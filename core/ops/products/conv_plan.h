@@ -25,6 +25,8 @@ class ConvAttributes {
   bool channels_last() const { return channels_last_; }
 
   ConvPlan plan(const Shape& input, const Shape& weights) const;
+  // The same for shape rules.
+  MaybeSizes output_sizes(Inference& at, size_t weights_input) const;
   // Without the type and the tensors.
   ConvProblem problem(const ConvPlan& plan) const;
 
@@ -39,6 +41,7 @@ class ConvAttributes {
   void fill_output(Context& context, Tensor& output, FunctionRef<void(Tensor&)> fill) const;
 
  private:
+  WindowAxes walk(const Shape& extent, const Shape& kernel) const;
   bool accepts(const Shape& weights) const;
   bool is_depthwise(const Shape& weights) const;
   WeightView view_of(const Tensor& weights) const;
@@ -49,5 +52,10 @@ class ConvAttributes {
   bool transposed_;
   bool channels_last_;
 };
+
+template <size_t kWeightsInput>
+MaybeSizes convolved_shape(Inference& at) {
+  return ConvAttributes(at.node).output_sizes(at, kWeightsInput);
+}
 
 }  // namespace isonnx

@@ -1,95 +1,18 @@
 // Samples the input at each displaced tap, and multiplies the weights with the samples.
-#include <cmath>
-#include <utility>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/elementwise/expression.h"
 #include "ops/products/conv_plan.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
+#include "ops/view.h"
 
 namespace isonnx {
 namespace {
 
-constexpr size_t kMaxAxes = 3;
-
-// The inputs around a point, in row-major order, without those in the padding.
-template <typename Real>
-class Corners {
- public:
-  // `offsets` has one for each axis, `stride` apart.
-  Corners(const WindowAxes& axes, int64_t pixel, int64_t tap, const Real* offsets, int64_t stride) {
-    Real points[kMaxAxes];
-    for (size_t i = axes.size(); i-- > 0; pixel /= axes[i].output, tap /= axes[i].taps) {
-      const WindowAxis& axis = axes[i];
-      const int64_t regular =
-          pixel % axis.output * axis.stride + tap % axis.taps * axis.dilation - axis.pad_begin;
-      points[i] = static_cast<Real>(regular) + offsets[static_cast<int64_t>(i) * stride];
-    }
-    corners_.push_back({0, 1});
-    for (size_t i = 0; i < axes.size(); ++i) split(points[i], axes[i].input);
-  }
-
-  Real sample(const Real* channel) const {
-    Real sum = 0;
-    for (const Corner& corner : corners_) sum += corner.weight * channel[corner.position];
-    return sum;
-  }
-
- private:
-  struct Corner {
-    int64_t position;
-    Real weight;
-  };
-  using List = InlineVector<Corner, 1 << kMaxAxes>;
-
-  void split(Real point, int64_t length) {
-    const List outer = std::exchange(corners_, {});
-    if (!(point > -1 && point < static_cast<Real>(length))) return;
-    const Real below = std::floor(point);
-    const auto index = static_cast<int64_t>(below);
-    const Real fraction = point - below;
-    for (const auto& [position, weight] : outer) {
-      const int64_t first = position * length + index;
-      if (index >= 0 && index < length) corners_.push_back({first, weight * (1 - fraction)});
-      if (index + 1 < length) corners_.push_back({first + 1, weight * fraction});
-    }
-  }
-
-  List corners_;
-};
-
-// `samples` is [groups, taps, channels of a group, pixels], for one image.
-template <typename Real>
-void sample_image(Context& context, const ConvPlan& plan, int64_t offset_groups, int64_t image,
-                  Tensor& samples) {
-  const int64_t taps = samples.shape()[1];
-  const int64_t group_channels = samples.shape()[2];
-  const int64_t pixels = samples.shape()[3];
-  const int64_t channels = plan.input.channels / offset_groups;
-  const int64_t area = element_count(plan.input.extent);
-  const auto rank = static_cast<int64_t>(plan.axes.size());
-  const Real* input = context.input(0).data<Real>() + image * plan.input.channels * area;
-  const Real* offsets = context.input(2).data<Real>();
-  const Real* mask = context.has_input(4) ? context.input(4).data<Real>() : nullptr;
-  const auto sample_tap = [&](int64_t offset_group, int64_t tap) {
-    const int64_t plane = (image * offset_groups + offset_group) * taps + tap;
-    for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-      const Corners<Real> corners(plan.axes, pixel, tap, offsets + plane * rank * pixels + pixel,
-                                  pixels);
-      const Real factor = mask == nullptr ? 1 : mask[plane * pixels + pixel];
-      for (int64_t c = offset_group * channels; c < (offset_group + 1) * channels; ++c) {
-        const int64_t row = (c / group_channels * taps + tap) * group_channels + c % group_channels;
-        samples.data<Real>()[row * pixels + pixel] = corners.sample(input + c * area) * factor;
-      }
-    }
-  };
-  context.threads().for_ranges(offset_groups * taps, 5.0 * static_cast<double>(pixels * channels),
-                               [&](int64_t begin, int64_t end, int) {
-                                 for (int64_t i = begin; i < end; ++i) {
-                                   sample_tap(i / taps, i % taps);
-                                 }
-                               });
+// Null if the input is left out.
+const void* image_of(Context& context, size_t input, int64_t image) {
+  return context.has_input(input) ? View(context.input(input)).at(0, image).data : nullptr;
 }
 
 void check_operands(Context& context, const ConvPlan& plan, int64_t offset_groups, int64_t taps) {
@@ -124,9 +47,18 @@ Operator make_deform_conv(const Node& node) {
     const int64_t depth = taps * w.shape()[1];
     const Tensor weights = transposed(context, w, to_channels_last(w.rank()));
     Tensor samples = context.scratch(y.type(), {plan.groups, taps, w.shape()[1], pixels});
-    auto* sample = y.type() == ElementType::kFloat32 ? sample_image<float> : sample_image<double>;
     for (int64_t image = 0; image < plan.input.images; ++image) {
-      sample(context, plan, offset_groups, image, samples);
+      context.host_kernels().sample_taps({.type = y.type(),
+                                          .axes = plan.axes,
+                                          .channels = plan.input.channels,
+                                          .group_channels = w.shape()[1],
+                                          .offset_groups = offset_groups,
+                                          .taps = taps,
+                                          .pixels = pixels,
+                                          .input = image_of(context, 0, image),
+                                          .offsets = image_of(context, 2, image),
+                                          .mask = image_of(context, 4, image),
+                                          .samples = samples.data()});
       Tensor result = y.part(image * plan.output.channels * pixels, {plan.output.channels, pixels});
       context.kernels().gemm({.type = y.type(),
                               .batch = {plan.groups},
@@ -143,10 +75,15 @@ Operator make_deform_conv(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {{"DeformConv", make_deform_conv, kWidensHalves}};
+constexpr OperatorDef kOperators[] = {
+    {.name = "DeformConv",
+     .shape = convolved_shape<1>,
+     .traits = kWidensHalves,
+     .make = make_deform_conv},
+};
 
 }  // namespace
 
-OperatorTable deform_conv_operators() { return kRows; }
+OperatorTable deform_conv_operators() { return kOperators; }
 
 }  // namespace isonnx

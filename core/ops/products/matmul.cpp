@@ -4,15 +4,17 @@
 #include <vector>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/elementwise/expression.h"
 #include "ops/packing.h"
 #include "ops/products/matmul_plan.h"
 #include "ops/products/product_output.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
 namespace {
+
+constexpr size_t kFirstOperand = 3;
 
 GemmProblem gemm_problem(const MatMulPlan& plan, const WeightInput& b, Tensor& result,
                          const Epilogue& epilogue) {
@@ -42,7 +44,7 @@ std::optional<Tensor> pack_matrix(const Node& node, size_t input, Kernels& host,
 }
 
 Operator make_matmul(const Node& node) {
-  return [b = WeightInput(node, 1), output = ProductOutput(node, 3),
+  return [b = WeightInput(node, 1), output = ProductOutput(node, kFirstOperand),
           a_axes = permutation_of(node, "perm_a"),
           b_axes = permutation_of(node, "perm_b")](Context& context) {
     const Tensor& a = context.input(0);
@@ -77,7 +79,7 @@ Program gemm_scaling(const Node& node, float alpha, float beta) {
 Operator make_gemm(const Node& node) {
   const auto alpha = node.attribute<float>("alpha");
   const auto beta = node.attribute<float>("beta");
-  return [alpha, beta, b = WeightInput(node, 1), output = ProductOutput(node, 3),
+  return [alpha, beta, b = WeightInput(node, 1), output = ProductOutput(node, kFirstOperand),
           a_axes = transposition_for(node, "transA"), b_axes = transposition_for(node, "transB"),
           scaling = gemm_scaling(node, alpha, beta)](Context& context) {
     const Tensor& a = context.input(0);
@@ -107,6 +109,10 @@ Operator make_gemm(const Node& node) {
 
 // FusedMatMul may move an operand's first axis behind its other batch axes, and then transpose it.
 struct FusedTransposition {
+  FusedTransposition(const Node& node, const char* operand)
+      : of_matrix(node.flag(text_of("trans", operand))),
+        of_batch(node.flag(text_of("transBatch", operand))) {}
+
   Axes for_rank(size_t rank) const {
     Axes axes;
     if (rank < 2) return axes;
@@ -122,32 +128,67 @@ struct FusedTransposition {
 
 Operator make_fused_matmul(const Node& node) {
   const auto alpha = node.attribute<float>("alpha");
-  return
-      [alpha, b = WeightInput(node, 1), scaling = gemm_scaling(node, alpha, 0),
-       of_a = FusedTransposition{node.flag("transA"), node.flag("transBatchA")},
-       of_b = FusedTransposition{node.flag("transB"), node.flag("transBatchB")}](Context& context) {
-        const Tensor& a = context.input(0);
-        const Shape& b_shape = b.shape(context);
-        MatMulPlan plan({a.data(), a.shape(), of_a.for_rank(a.rank())},
-                        {b.tensor(context).data(), b_shape, of_b.for_rank(b_shape.size())});
-        plan.stack_rows();
-        make_product_output(
-            context, alpha == 1 ? nullptr : &scaling, {},
-            {a.type(), plan.output_shape, plan.has_column_axis, a.type() == ElementType::kFloat32},
-            [&](Tensor& result, const Epilogue& epilogue) {
-              context.kernels().gemm(gemm_problem(plan, b, result, epilogue));
-            });
-      };
+  return [alpha, b = WeightInput(node, 1), scaling = gemm_scaling(node, alpha, 0),
+          of_a = FusedTransposition(node, "A"),
+          of_b = FusedTransposition(node, "B")](Context& context) {
+    const Tensor& a = context.input(0);
+    const Shape& b_shape = b.shape(context);
+    MatMulPlan plan({a.data(), a.shape(), of_a.for_rank(a.rank())},
+                    {b.tensor(context).data(), b_shape, of_b.for_rank(b_shape.size())});
+    plan.stack_rows();
+    make_product_output(
+        context, alpha == 1 ? nullptr : &scaling, {},
+        {a.type(), plan.output_shape, plan.has_column_axis, a.type() == ElementType::kFloat32},
+        [&](Tensor& result, const Epilogue& epilogue) {
+          context.kernels().gemm(gemm_problem(plan, b, result, epilogue));
+        });
+  };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"FusedMatMul", make_fused_matmul, kPortable | kWidensHalves, pack_matrix, "com.microsoft"},
-    {"MatMul", make_matmul, kPortable | kWidensHalves, pack_matrix},
-    {"Gemm", make_gemm, kPortable | kWidensHalves, pack_matrix},
+MaybeSizes matmul_shape(Inference& at) {
+  return product_sizes(at, operand_sizes(at, 0, permutation_of(at.node, "perm_a")),
+                       operand_sizes(at, 1, permutation_of(at.node, "perm_b")));
+}
+
+MaybeSizes fused_matmul_shape(Inference& at) {
+  const auto operand = [&](size_t input, const char* name) {
+    const size_t rank = operand_sizes(at, input).size();
+    return operand_sizes(at, input, FusedTransposition(at.node, name).for_rank(rank));
+  };
+  return product_sizes(at, operand(0, "A"), operand(1, "B"));
+}
+
+constexpr VendorSchema kFusedMatMul{
+    .inputs = "A:T B:T",
+    .outputs = "Y:T",
+    .attributes = "alpha:float=1 transA:int=0 transB:int=0 transBatchA:int=0 transBatchB:int=0",
+    .types = "T=double,float,float16,bfloat16",
+};
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "MatMul",
+     .shape = matmul_shape,
+     .traits = kPortable | kWidensHalves,
+     .epilogue_input = epilogue_of_floats<kFirstOperand>,
+     .pack = pack_matrix,
+     .make = make_matmul},
+    {.name = "Gemm",
+     .shape = gemm_shape<1>,
+     .traits = kPortable | kWidensHalves,
+     .epilogue_input = epilogue_of_floats<kFirstOperand>,
+     .pack = pack_matrix,
+     .make = make_gemm},
+    {.name = "FusedMatMul",
+     .domain = kMicrosoftDomain,
+     .schema = &kFusedMatMul,
+     .shape = fused_matmul_shape,
+     .traits = kPortable | kWidensHalves,
+     .pack = pack_matrix,
+     .make = make_fused_matmul},
 };
 
 }  // namespace
 
-OperatorTable matmul_operators() { return kRows; }
+OperatorTable matmul_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -67,4 +67,21 @@ void MatMulPlan::stack_rows() {
   }
 }
 
+MaybeSizes product_sizes(Inference& at, const Sizes& a, const Sizes& b) {
+  if (a.empty() || b.empty()) return std::nullopt;
+  const auto batch = [](const Sizes& x) {
+    return Sizes(x.begin(), x.size() > 2 ? x.end() - 2 : x.begin());
+  };
+  Sizes result = at.broadcast(batch(a), batch(b));
+  if (a.size() > 1) result.push_back(a[a.size() - 2]);
+  if (b.size() > 1) result.push_back(b.back());
+  return result;
+}
+
+Sizes operand_sizes(Inference& at, size_t input, const Axes& permutation) {
+  if (!permutation.empty()) return rearranged(at.shape(input, permutation.size()), permutation);
+  const Sizes* shape = at.shape(input);
+  return shape != nullptr ? *shape : Sizes();
+}
+
 }  // namespace isonnx

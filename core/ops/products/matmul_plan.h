@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "ops/context.h"
+#include "ops/inference.h"
 
 namespace isonnx {
 
@@ -40,5 +41,23 @@ struct MatMulPlan {
   bool has_row_axis;
   bool has_column_axis;
 };
+
+// The same for shape rules. An empty list stands for an operand whose rank is not known.
+MaybeSizes product_sizes(Inference& at, const Sizes& a, const Sizes& b);
+// The input after a permutation, which may be empty.
+Sizes operand_sizes(Inference& at, size_t input, const Axes& permutation = {});
+
+// Of input 0 and another.
+template <size_t kSecondInput>
+MaybeSizes product_shape(Inference& at) {
+  return product_sizes(at, operand_sizes(at, 0), operand_sizes(at, kSecondInput));
+}
+
+// Likewise, for two matrices with the attributes transA and transB.
+template <size_t kSecondInput>
+MaybeSizes gemm_shape(Inference& at) {
+  return Sizes{at.size(0, at.node.flag("transA") ? 1 : 0),
+               at.size(kSecondInput, at.node.flag("transB") ? 0 : 1)};
+}
 
 }  // namespace isonnx

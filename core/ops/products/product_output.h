@@ -24,6 +24,12 @@ void make_product_output(Context& context, const Program* program,
                          std::span<const Tensor* const> operands, const ProductResult& result,
                          ProductWork work);
 
+// For OperatorDef::epilogue_input.
+template <size_t kFirstOperand>
+size_t epilogue_of_floats(const Node& node) {
+  return node.output_type(0) == ElementType::kFloat32 ? kFirstOperand : 0;
+}
+
 // Makes a product's output, through the node's `epilogue` attribute if it has one.
 class ProductOutput {
  public:

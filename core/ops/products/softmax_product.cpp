@@ -1,15 +1,13 @@
 // The internal operator SoftmaxProduct: MatMul, Softmax along the last axis, and MatMul, as in
 // attention. Its inputs are the queries, keys and values, the operands of the program `before` the
 // Softmax, and those of the last product's `epilogue`.
-#include "kernels/cpu/softmax_product.h"
 
 #include <memory>
 
-#include "kernels/cpu/cpu_kernels.h"
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/products/matmul_plan.h"
 #include "ops/products/product_output.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -49,18 +47,13 @@ class SoftmaxProduct {
                             first.depth > 0 && first.columns > 0 &&
                             first.depth + second.columns <= kMostPackedFloats / first.columns;
 
-    auto& kernels = dynamic_cast<CpuKernels&>(context.kernels());
-    for (const MatMulPlan* plan : {&first, &second}) {
-      kernels.fused_operations += 2.0 * static_cast<double>(element_count(plan->output_shape)) *
-                                  static_cast<double>(plan->depth);
-    }
     output_.make(context, {kFloat32, second.output_shape, second.has_column_axis, !is_blocked},
                  [&](Tensor& result, const Epilogue& epilogue) {
-                   if (is_blocked) return run_in_blocks(kernels, first, second, operands, result);
+                   if (is_blocked) return run_in_blocks(context, first, second, operands, result);
                    const Tensor weights = find_weights(context, first, operands, shape);
                    MatMulPlan plan = second;
                    plan.a.data = weights.data();
-                   multiply(kernels, plan, result, epilogue);
+                   multiply(context.kernels(), plan, result, epilogue);
                  });
   }
 
@@ -93,7 +86,7 @@ class SoftmaxProduct {
     return scores;
   }
 
-  void run_in_blocks(CpuKernels& kernels, const MatMulPlan& first, const MatMulPlan& second,
+  void run_in_blocks(Context& context, const MatMulPlan& first, const MatMulPlan& second,
                      const Operands& operands, Tensor& result) const {
     const size_t rank = first.batch.size();
     Matrices matrices[kMaxProgramInputs];
@@ -101,10 +94,12 @@ class SoftmaxProduct {
       const Strides strides = broadcast_strides(operands[i]->shape(), first.output_shape);
       matrices[i] = {operands[i]->data(), strides[rank], strides[rank + 1], strides.slice(0, rank)};
     }
-    kernels.softmax_product({first.batch, first.rows, first.depth, first.columns, second.columns,
-                             first.a, first.b, second.b, before_.get(),
-                             std::span(matrices, operands.size()), after_.get(),
-                             result.data<float>()});
+    context.count_operations(2.0 * static_cast<double>(element_count(first.output_shape)) *
+                             static_cast<double>(first.depth + second.columns));
+    context.host_kernels().softmax_product({first.batch, first.rows, first.depth, first.columns,
+                                            second.columns, first.a, first.b, second.b,
+                                            before_.get(), std::span(matrices, operands.size()),
+                                            after_.get(), result.data<float>()});
   }
 
   SharedProgram before_;
@@ -116,11 +111,12 @@ class SoftmaxProduct {
 
 Operator make_softmax_product(const Node& node) { return SoftmaxProduct(node); }
 
-constexpr OperatorRow kRows[] = {
-    {"SoftmaxProduct", make_softmax_product, 0, nullptr, kInternalDomain}};
+constexpr OperatorDef kOperators[] = {
+    {.name = "SoftmaxProduct", .domain = kInternalDomain, .make = make_softmax_product},
+};
 
 }  // namespace
 
-OperatorTable softmax_product_operators() { return kRows; }
+OperatorTable softmax_product_operators() { return kOperators; }
 
 }  // namespace isonnx

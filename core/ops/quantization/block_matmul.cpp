@@ -5,14 +5,16 @@
 #include <vector>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/packing.h"
 #include "ops/products/product_output.h"
-#include "ops/registry.h"
 
 namespace isonnx {
 namespace {
 
 using enum ElementType;
+
+constexpr size_t kFirstOperand = 6;
 
 // The attributes K, N and block_size.
 struct BlockSizes {
@@ -137,7 +139,7 @@ Operator make_nbits(const Node& node) {
     parts.emplace_back(node, i);
   }
   return [parts, accuracy_level, weights = NBitsWeights(node),
-          output = ProductOutput(node, 6)](Context& context) {
+          output = ProductOutput(node, kFirstOperand)](Context& context) {
     const Shape shape = weights.output_shape(context.input_shape(0));
     for (size_t i = 0; i < parts.size(); ++i) weights.check(i + 1, parts[i].shape(context));
     const bool has_bias = context.has_input(5);
@@ -173,31 +175,15 @@ constexpr float kBnb4Values[2][16] = {
      0.07958029955625534f, 0.16093020141124725f, 0.24611230194568634f, 0.33791524171829224f,
      0.44070982933044434f, 0.5626170039176941f, 0.7229568362236023f, 1.0f}};
 
-// Blocks run through the whole matrix, and a byte's first code is in its high half.
+// Blocks run through the whole matrix.
 Tensor dequantize_bnb4(Context& context, const BlockSizes& sizes, const float* values) {
   const int64_t count = sizes.depth * sizes.columns;
   const int64_t blocks = divide_up(count, sizes.block);
   expect_size(context.input_shape(1), divide_up(count, 2), "B");
   expect_size(context.input_shape(2), blocks, "absmax");
   Tensor weights = context.scratch(kFloat32, {round_up(count, 2)});
-  const uint8_t* codes = context.input(1).data<uint8_t>();
-  const float* scales = context.input(2).data<float>();
-  float* target = weights.data<float>();
-  using Pair [[gnu::vector_size(2 * sizeof(float))]] = float;
-  Pair pairs[256];
-  for (int byte = 0; byte < 256; ++byte) pairs[byte] = Pair{values[byte / 16], values[byte % 16]};
-  const auto dequantize = [&](int64_t begin, int64_t end, int) {
-    for (int64_t block = begin; block < end; ++block) {
-      const float scale = scales[block];
-      const uint8_t* last = codes + divide_up(std::min((block + 1) * sizes.block, count), 2);
-      float* place = target + block * sizes.block;
-      for (const uint8_t* code = codes + block * sizes.block / 2; code < last; ++code, place += 2) {
-        const Pair pair = pairs[*code] * scale;
-        __builtin_memcpy(place, &pair, sizeof(pair));
-      }
-    }
-  };
-  context.threads().for_ranges(blocks, 0.5 * static_cast<double>(sizes.block), dequantize);
+  context.host_kernels().decode({count, sizes.block, context.input(1).data<uint8_t>(), values,
+                                 context.input(2).data<float>(), weights.data<float>()});
   return weights;
 }
 
@@ -220,13 +206,46 @@ Operator make_bnb4(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"MatMulNBits", make_nbits, kPortable | kWidensHalves, pack_nbits, "com.microsoft"},
-    {"MatMulBnb4", make_bnb4, kWidensHalves, nullptr, "com.microsoft"},
+MaybeSizes block_product_shape(Inference& at) {
+  const Sizes* a = at.shape(0);
+  if (a == nullptr) return std::nullopt;
+  return with_axis_replaced(*a, -1, {{at.node.attribute<int64_t>("N")}});
+}
+
+constexpr VendorSchema kNBits{
+    .inputs = "A:T B:uint8 scales:T zero_points:Z? g_idx:int32? bias:T?",
+    .outputs = "Y:T",
+    .attributes =
+        "K:int N:int accuracy_level:int=0 bits:int=4 block_size:int weight_prepacked:int=0",
+    .types = "T=float,float16,bfloat16 Z=uint8,float,float16,bfloat16",
+};
+
+constexpr VendorSchema kBnb4{
+    .inputs = "A:T B:uint8 absmax:T",
+    .outputs = "Y:T",
+    .attributes = "K:int N:int block_size:int quant_type:int training_mode:int=0 transB:int=1",
+    .types = "T=float,float16,bfloat16",
+};
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "MatMulNBits",
+     .domain = kMicrosoftDomain,
+     .schema = &kNBits,
+     .shape = block_product_shape,
+     .traits = kPortable | kWidensHalves,
+     .epilogue_input = epilogue_of_floats<kFirstOperand>,
+     .pack = pack_nbits,
+     .make = make_nbits},
+    {.name = "MatMulBnb4",
+     .domain = kMicrosoftDomain,
+     .schema = &kBnb4,
+     .shape = block_product_shape,
+     .traits = kWidensHalves,
+     .make = make_bnb4},
 };
 
 }  // namespace
 
-OperatorTable block_matmul_operators() { return kRows; }
+OperatorTable block_matmul_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "ops/arguments.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 
 namespace isonnx {
 namespace {
@@ -120,11 +120,35 @@ Operator make_gather_blocks(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"GatherBlockQuantized", make_gather_blocks, kWidensHalves, nullptr, "com.microsoft"}};
+MaybeSizes gathered_blocks_shape(Inference& at) {
+  MaybeSizes table = same_shape_as<0>(at);
+  const Sizes* indices = at.shape(1);
+  if (!table || table->empty() || indices == nullptr) return std::nullopt;
+  if (at.node.input_type(0) == ElementType::kUint8) {
+    table->back() =
+        at.product(table->back(), at.quotient({8}, {at.node.attribute<int64_t>("bits")}));
+  }
+  return with_axis_replaced(*table, at.node.attribute<int64_t>("gather_axis"), *indices);
+}
+
+constexpr VendorSchema kSchema{
+    .inputs = "data:Q indices:I scales:T zero_points:Q?",
+    .outputs = "output:T",
+    .attributes = "bits:int=4 block_size:int=128 gather_axis:int=0 quantize_axis:int=1",
+    .types = "Q=int4,uint4,uint8 I=int32,int64 T=float,float16,bfloat16",
+};
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "GatherBlockQuantized",
+     .domain = kMicrosoftDomain,
+     .schema = &kSchema,
+     .shape = gathered_blocks_shape,
+     .traits = kWidensHalves,
+     .make = make_gather_blocks},
+};
 
 }  // namespace
 
-OperatorTable gather_blocks_operators() { return kRows; }
+OperatorTable gather_blocks_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/products/conv_plan.h"
 #include "ops/quantization/quantize.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -211,13 +211,23 @@ Operator make_qlinear_conv(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"ConvInteger", make_conv_integer, kPortable, pack_byte_kernels<1>},
-    {"QLinearConv", make_qlinear_conv, kPortable, pack_byte_kernels<3>},
+constexpr OperatorDef kOperators[] = {
+    {.name = "ConvInteger",
+     .shape = convolved_shape<1>,
+     .axes = {AxisMap::Kind::kWindow},
+     .traits = kPortable,
+     .pack = pack_byte_kernels<1>,
+     .make = make_conv_integer},
+    {.name = "QLinearConv",
+     .shape = convolved_shape<3>,
+     .axes = {AxisMap::Kind::kWindow},
+     .traits = kPortable,
+     .pack = pack_byte_kernels<3>,
+     .make = make_qlinear_conv},
 };
 
 }  // namespace
 
-OperatorTable integer_conv_operators() { return kRows; }
+OperatorTable integer_conv_operators() { return kOperators; }
 
 }  // namespace isonnx

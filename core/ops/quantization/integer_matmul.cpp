@@ -1,8 +1,8 @@
 #include "ops/quantization/integer_matmul.h"
 
+#include "ops/definition.h"
 #include "ops/products/product_output.h"
 #include "ops/quantization/quantize.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -17,8 +17,12 @@ Shape as_matrices(const Tensor& parameter, bool by_row) {
   return by_row ? Shape{parameter.size(), 1} : Shape{1, parameter.size()};
 }
 
+// With an epilogue, the sums become float32.
+size_t first_operand(const Node& /*node*/) { return 4; }
+
 Operator make_matmul_integer(const Node& node) {
-  return [b = WeightInput(node, 1), output = ProductOutput(node, 4)](Context& context) {
+  return [b = WeightInput(node, 1),
+          output = ProductOutput(node, first_operand(node))](Context& context) {
     const IntegerMatMul product(context, context.input(0), optional_input(context, 2), b,
                                 optional_input(context, 3));
     output.make(context, {kInt32, product.plan().output_shape, product.plan().has_column_axis},
@@ -79,9 +83,18 @@ Operator make_qlinear_matmul(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"MatMulInteger", make_matmul_integer, kPortable, pack_byte_matrix<1>},
-    {"QLinearMatMul", make_qlinear_matmul, kPortable, pack_qlinear_matmul},
+constexpr OperatorDef kOperators[] = {
+    {.name = "MatMulInteger",
+     .shape = product_shape<1>,
+     .traits = kPortable,
+     .epilogue_input = first_operand,
+     .pack = pack_byte_matrix<1>,
+     .make = make_matmul_integer},
+    {.name = "QLinearMatMul",
+     .shape = product_shape<3>,
+     .traits = kPortable,
+     .pack = pack_qlinear_matmul,
+     .make = make_qlinear_matmul},
 };
 
 }  // namespace
@@ -151,6 +164,6 @@ void IntegerMatMul::run(Kernels& kernels, Tensor& result, const Epilogue& epilog
   kernels.integer_gemm(problem);
 }
 
-OperatorTable integer_matmul_operators() { return kRows; }
+OperatorTable integer_matmul_operators() { return kOperators; }
 
 }  // namespace isonnx

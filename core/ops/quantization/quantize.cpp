@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ops/arguments.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -16,11 +16,14 @@ class Granularity {
  public:
   explicit Granularity(const Node& node)
       : axis_(node.attribute_or<int64_t>("axis", 1)),
-        block_(node.attribute_or<int64_t>("block_size", 0)) {
+        block_(node.attribute_or<int64_t>("block_size", 0)),
+        is_per_tensor_(node.flag("per_tensor")) {
     if (block_ < 0) fail(ErrorCode::kInvalidModel, "block_size is negative: ", block_);
   }
 
   void run(Context& context, const Program& program) const {
+    if (is_per_tensor_) as_scalar(context.input(1), "a scale");
+    if (is_per_tensor_ && context.has_input(2)) as_scalar(context.input(2), "a zero point");
     const Tensor& x = context.input(0);
     const Walk walk = walk_for(x.shape(), context.input_shape(1));
     if (context.has_input(2) && (context.input(1).size() != 1 || context.input(2).size() != 1)) {
@@ -77,6 +80,7 @@ class Granularity {
 
   int64_t axis_;
   int64_t block_;
+  bool is_per_tensor_;  // The node is a step of an operator that allows nothing else.
 };
 
 ElementType division_type(const Node& node) {
@@ -128,12 +132,65 @@ Operator make_dynamic_quantize(const Node& /*node*/) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"QuantizeLinear", make_quantize, kPortable},
-    {"DequantizeLinear", make_dequantize, kPortable},
-    {"DynamicQuantizeLinear", make_dynamic_quantize, kPortable},
-    {"QuantizeLinear", make_quantize, kPortable, nullptr, "com.microsoft"},
-    {"DequantizeLinear", make_dequantize, kPortable, nullptr, "com.microsoft"},
+std::optional<Axes> parameter_axes(const Node& node, size_t rank, Analysis& analysis) {
+  const Sizes* scale = analysis.input_shape(node, 1);
+  if (scale == nullptr || scale->size() > 1 || node.flag("block_size")) return std::nullopt;
+  const auto axis = node.attribute_or<int64_t>("axis", 1);
+  return scale->empty() ? Axes() : valid_axes({&axis, 1}, rank);
+}
+
+constexpr AxisMap kParameterAxes{AxisMap::Kind::kAlong, "axis", parameter_axes};
+
+MaybeSizes dynamic_quantize_shapes(Inference& at) {
+  for (const size_t parameter : {1, 2}) at.set_shape(parameter, Sizes());
+  return same_shape_as<0>(at);
+}
+
+constexpr VendorSchema kQuantize{
+    .inputs = "x:T y_scale:T y_zero_point:Q?",
+    .outputs = "y:Q",
+    .attributes = "axis:int?",
+    .types = "T=float,float16 Q=int16,uint16,int4,uint4,int8,uint8",
+    .unbound_output = ElementType::kUint8,
+};
+
+constexpr VendorSchema kDequantize{
+    .inputs = "x:Q x_scale:T x_zero_point:Q?",
+    .outputs = "y:T",
+    .attributes = "axis:int?",
+    .types = "T=float,float16 Q=int32,int16,uint16,int4,uint4,int8,uint8",
+};
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "QuantizeLinear",
+     .shape = same_shape_as<0>,
+     .axes = kParameterAxes,
+     .traits = kPortable,
+     .make = make_quantize},
+    {.name = "DequantizeLinear",
+     .shape = same_shape_as<0>,
+     .axes = kParameterAxes,
+     .traits = kPortable,
+     .make = make_dequantize},
+    {.name = "DynamicQuantizeLinear",
+     .shape = dynamic_quantize_shapes,
+     .traits = kPortable,
+     .mixes_rows = always,
+     .make = make_dynamic_quantize},
+    {.name = "QuantizeLinear",
+     .domain = kMicrosoftDomain,
+     .schema = &kQuantize,
+     .shape = same_shape_as<0>,
+     .axes = kParameterAxes,
+     .traits = kPortable,
+     .make = make_quantize},
+    {.name = "DequantizeLinear",
+     .domain = kMicrosoftDomain,
+     .schema = &kDequantize,
+     .shape = same_shape_as<0>,
+     .axes = kParameterAxes,
+     .traits = kPortable,
+     .make = make_dequantize},
 };
 
 }  // namespace
@@ -210,6 +267,6 @@ DynamicQuantizer::Result DynamicQuantizer::run(Context& context, const Tensor& x
   return result;
 }
 
-OperatorTable quantize_operators() { return kRows; }
+OperatorTable quantize_operators() { return kOperators; }
 
 }  // namespace isonnx

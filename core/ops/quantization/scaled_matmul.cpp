@@ -1,9 +1,9 @@
 // ONNX Runtime's integer products that scale their sums.
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/products/product_output.h"
 #include "ops/quantization/integer_matmul.h"
 #include "ops/quantization/quantize.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -108,15 +108,55 @@ Operator make_qgemm(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"DynamicQuantizeMatMul", make_dynamic_matmul, kPortable, pack_byte_matrix<1>, "com.microsoft"},
-    {"MatMulIntegerToFloat", make_integer_to_float, kPortable | kWidensHalves, pack_byte_matrix<1>,
-     "com.microsoft"},
-    {"QGemm", make_qgemm, kPortable, pack_qgemm, "com.microsoft"},
+constexpr VendorSchema kDynamicMatMul{
+    .inputs = "A:float B:Q b_scale:float b_zero_point:Q? bias:float?",
+    .outputs = "Y:float",
+    .types = "Q=int8,uint8",
+};
+
+constexpr VendorSchema kIntegerToFloat{
+    .inputs = "A:QA B:QB a_scale:T b_scale:T a_zero_point:QA? b_zero_point:QB? bias:T?",
+    .outputs = "Y:T",
+    .types = "QA=int8,uint8 QB=int8,uint8 T=float,float16",
+};
+
+constexpr VendorSchema kQGemm{
+    .inputs =
+        "A:QA a_scale:float a_zero_point:QA B:QB b_scale:float b_zero_point:QB C:int32? "
+        "y_scale:float? y_zero_point:T?",
+    .outputs = "Y:T",
+    .attributes = "alpha:float=1 transA:int=0 transB:int=0",
+    .types = "QA=int8,uint8 QB=int8,uint8 T=float,int8,uint8",
+    .unbound_output = ElementType::kFloat32,
+};
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "DynamicQuantizeMatMul",
+     .domain = kMicrosoftDomain,
+     .schema = &kDynamicMatMul,
+     .shape = product_shape<1>,
+     .traits = kPortable,
+     .mixes_rows = always,
+     .pack = pack_byte_matrix<1>,
+     .make = make_dynamic_matmul},
+    {.name = "MatMulIntegerToFloat",
+     .domain = kMicrosoftDomain,
+     .schema = &kIntegerToFloat,
+     .shape = product_shape<1>,
+     .traits = kPortable | kWidensHalves,
+     .pack = pack_byte_matrix<1>,
+     .make = make_integer_to_float},
+    {.name = "QGemm",
+     .domain = kMicrosoftDomain,
+     .schema = &kQGemm,
+     .shape = gemm_shape<3>,
+     .traits = kPortable,
+     .pack = pack_qgemm,
+     .make = make_qgemm},
 };
 
 }  // namespace
 
-OperatorTable scaled_matmul_operators() { return kRows; }
+OperatorTable scaled_matmul_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -6,9 +6,9 @@
 
 #include "math/exponential.h"
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/elementwise/expression.h"
 #include "ops/random/random_source.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 #include "ops/view.h"
 
@@ -139,15 +139,52 @@ Operator make_dropout(const Node& node) {
       };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"Bernoulli", make_bernoulli, kRandom},       {"Dropout", make_dropout, kRandom},
-    {"Multinomial", make_multinomial, kRandom},   {"RandomNormal", make_normal, kRandom},
-    {"RandomNormalLike", make_normal, kRandom},   {"RandomUniform", make_uniform, kRandom},
-    {"RandomUniformLike", make_uniform, kRandom},
+MaybeSizes stated_shape(Inference& at) {
+  return sizes_of(at.node.attribute<std::vector<int64_t>>("shape"));
+}
+
+MaybeSizes multinomial_shape(Inference& at) {
+  return Sizes{at.size(0, 0), {at.node.attribute<int64_t>("sample_size")}};
+}
+
+MaybeSizes dropout_shapes(Inference& at) {
+  at.set_shape(1, same_shape_as<0>(at));
+  return same_shape_as<0>(at);
+}
+
+bool may_train(const Node& dropout) {
+  const Tensor* training = dropout.constant_input(2);
+  return dropout.has_input(2) &&
+         (training == nullptr || training->size() != 1 || training->values<bool>()[0]);
+}
+
+std::optional<size_t> idle_dropout(const Node& node, Analysis& /*analysis*/) {
+  if (node.version < 7 || node.has_output(1) || may_train(node)) return std::nullopt;
+  return 0;
+}
+
+constexpr OperatorDef drawing(std::string_view name, ShapeRule shape,
+                              Operator (*make)(const Node&)) {
+  return {.name = name, .shape = shape, .traits = kRandom, .mixes_rows = always, .make = make};
+}
+
+constexpr OperatorDef kOperators[] = {
+    drawing("Bernoulli", same_shape_as<0>, make_bernoulli),
+    drawing("Multinomial", multinomial_shape, make_multinomial),
+    drawing("RandomNormal", stated_shape, make_normal),
+    drawing("RandomNormalLike", same_shape_as<0>, make_normal),
+    drawing("RandomUniform", stated_shape, make_uniform),
+    drawing("RandomUniformLike", same_shape_as<0>, make_uniform),
+    {.name = "Dropout",
+     .shape = dropout_shapes,
+     .traits = kRandom | kSparesOutputs,
+     .unchanged_input = idle_dropout,
+     .mixes_rows = may_train,
+     .make = make_dropout},
 };
 
 }  // namespace
 
-OperatorTable random_operators() { return kRows; }
+OperatorTable random_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -3,9 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "math/circle.h"
-#include "math/logarithm.h"
-#include "ops/random/philox.h"
+#include "math/philox.h"
 
 namespace isonnx {
 
@@ -34,25 +32,7 @@ Tensor RandomSource::draw(Context& context, const Shape& shape, bool is_normal) 
   const RandomState state = context.next_random_state();
   const uint64_t key = philox(seed_.value_or(state.seed), state.run, state.invocation)[0];
   Tensor numbers = context.host_scratch(ElementType::kFloat64, shape);
-  auto* values = numbers.data<double>();
-  const int64_t pairs = divide_up(numbers.size(), 2);
-  context.threads().for_ranges(pairs, is_normal ? 70 : 15, [&](int64_t begin, int64_t end, int) {
-    for (int64_t i = begin; i < end; ++i) {
-      const auto bits = philox(key, static_cast<uint64_t>(i), stream_);
-      const auto turn = static_cast<int64_t>(bits[1] >> 11);
-      double first = static_cast<double>(static_cast<int64_t>(bits[0] >> 11)) * 0x1p-53;
-      double second = static_cast<double>(turn) * 0x1p-53;
-      if (is_normal) {
-        // Box and Muller.
-        const double radius = std::sqrt(-2 * math::log(1 - first));
-        const math::CirclePoint point = math::circle_point(turn, int64_t{1} << 53);
-        first = radius * point.cosine;
-        second = radius * point.sine;
-      }
-      values[2 * i] = first;
-      if (2 * i + 1 < numbers.size()) values[2 * i + 1] = second;
-    }
-  });
+  context.host_kernels().draw({key, stream_, is_normal, numbers.size(), numbers.data<double>()});
   return numbers;
 }
 

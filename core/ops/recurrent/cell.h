@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "backend/program.h"
 #include "graph/graph.h"
-#include "kernels/program.h"
 
 namespace isonnx {
 

@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/recurrent/cell.h"
 #include "ops/recurrent/gate_weights.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -230,15 +230,55 @@ Operator make_recurrent(const Node& node) {
   return [network = Network(node)](Context& context) { NetworkRun(network, context).run(); };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"GRU", make_recurrent, kPortable | kWidensHalves, GateWeights::pack},
-    {"LSTM", make_recurrent, kPortable | kWidensHalves, GateWeights::pack},
-    {"RNN", make_recurrent, kPortable | kWidensHalves, GateWeights::pack},
-    {"DynamicQuantizeLSTM", make_recurrent, kPortable, GateWeights::pack, "com.microsoft"},
+MaybeSizes recurrent_shapes(Inference& at) {
+  const Sizes x = at.shape(kX, 3);
+  const auto stated = at.node.attribute_or<int64_t>("hidden_size", -1);
+  const Size size =
+      stated >= 0 ? Size{stated} : at.size(kR, is_integer(at.node.input_type(kR)) ? 1 : 2);
+  const Size directions{at.node.attribute<std::string>("direction") == "bidirectional" ? 2 : 1};
+  const bool is_batch_first = at.node.flag("layout");
+  for (const size_t state : {1, 2}) {
+    at.set_shape(state,
+                 is_batch_first ? Sizes{x[0], directions, size} : Sizes{directions, x[1], size});
+  }
+  return is_batch_first ? Sizes{x[0], x[1], directions, size} : Sizes{x[0], directions, x[1], size};
+}
+
+constexpr OperatorDef recurrent(std::string_view name) {
+  return {.name = name,
+          .shape = recurrent_shapes,
+          .traits = kPortable | kWidensHalves,
+          .pack = GateWeights::pack,
+          .make = make_recurrent};
+}
+
+constexpr VendorSchema kQuantizedLstm{
+    .inputs =
+        "X:float W:Q R:Q B:float? sequence_lens:int32? initial_h:float? initial_c:float? P:float? "
+        "W_scale:float W_zero_point:Q R_scale:float R_zero_point:Q",
+    .outputs = "Y:float? Y_h:float? Y_c:float?",
+    .attributes =
+        "direction:string=forward hidden_size:int? input_forget:int=0 clip:float? "
+        "activations:strings? activation_alpha:floats? activation_beta:floats?",
+    .types = "Q=uint8,int8",
+};
+
+constexpr OperatorDef kOperators[] = {
+    recurrent("GRU"),
+    recurrent("LSTM"),
+    recurrent("RNN"),
+    {.name = "DynamicQuantizeLSTM",
+     .domain = kMicrosoftDomain,
+     .schema = &kQuantizedLstm,
+     .shape = recurrent_shapes,
+     .traits = kPortable,
+     .mixes_rows = always,
+     .pack = GateWeights::pack,
+     .make = make_recurrent},
 };
 
 }  // namespace
 
-OperatorTable recurrent_operators() { return kRows; }
+OperatorTable recurrent_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/reduction/steps.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -172,15 +172,37 @@ Operator make_lrn(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"BatchNormalization", make_batch_normalization, kPortable | kWidensHalves},
-    {"LRN", make_lrn, kPortable | kWidensHalves},
-    {"LpNormalization", make_lp_normalization, kPortable | kWidensHalves},
-    {"MeanVarianceNormalization", make_mean_variance_normalization, kPortable | kWidensHalves},
+MaybeSizes batch_normalization_shapes(Inference& at) {
+  for (const size_t statistic : {1, 2, 3, 4}) at.set_shape(statistic, same_shape_as<3>(at));
+  return same_shape_as<0>(at);
+}
+
+bool takes_batch_statistics(const Node& node) {
+  return node.flag("training_mode") || node.outputs.size() > 1;
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "BatchNormalization",
+     .shape = batch_normalization_shapes,
+     .traits = kPortable | kWidensHalves,
+     .mixes_rows = takes_batch_statistics,
+     .make = make_batch_normalization},
+    {.name = "LRN",
+     .shape = same_shape_as<0>,
+     .traits = kPortable | kWidensHalves,
+     .make = make_lrn},
+    {.name = "LpNormalization",
+     .shape = same_shape_as<0>,
+     .traits = kPortable | kWidensHalves,
+     .make = make_lp_normalization},
+    {.name = "MeanVarianceNormalization",
+     .shape = same_shape_as<0>,
+     .traits = kPortable | kWidensHalves,
+     .make = make_mean_variance_normalization},
 };
 
 }  // namespace
 
-OperatorTable axis_normalization_operators() { return kRows; }
+OperatorTable axis_normalization_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "ops/arguments.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 
 namespace isonnx {
 namespace {
@@ -52,13 +52,16 @@ Operator make_cumulative(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"CumProd", make_cumulative, kWidensHalves},
-    {"CumSum", make_cumulative, kWidensHalves},
+constexpr OperatorDef kOperators[] = {
+    {.name = "CumProd",
+     .shape = same_shape_as<0>,
+     .traits = kWidensHalves,
+     .make = make_cumulative},
+    {.name = "CumSum", .shape = same_shape_as<0>, .traits = kWidensHalves, .make = make_cumulative},
 };
 
 }  // namespace
 
-OperatorTable cumulative_operators() { return kRows; }
+OperatorTable cumulative_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -2,8 +2,8 @@
 #include <optional>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/reduction/steps.h"
-#include "ops/registry.h"
 #include "ops/shape/regions.h"
 #include "ops/tensor_work.h"
 
@@ -93,13 +93,24 @@ Operator make_softmax_cross_entropy_loss(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"NegativeLogLikelihoodLoss", make_negative_log_likelihood_loss, kWidensHalves},
-    {"SoftmaxCrossEntropyLoss", make_softmax_cross_entropy_loss, kWidensHalves},
+MaybeSizes loss_shapes(Inference& at) {
+  at.set_shape(1, same_shape_as<0>(at));
+  return at.node.attribute<std::string>("reduction") == "none" ? same_shape_as<1>(at) : Sizes();
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "NegativeLogLikelihoodLoss",
+     .shape = loss_shapes,
+     .traits = kWidensHalves,
+     .make = make_negative_log_likelihood_loss},
+    {.name = "SoftmaxCrossEntropyLoss",
+     .shape = loss_shapes,
+     .traits = kWidensHalves,
+     .make = make_softmax_cross_entropy_loss},
 };
 
 }  // namespace
 
-OperatorTable loss_operators() { return kRows; }
+OperatorTable loss_operators() { return kOperators; }
 
 }  // namespace isonnx

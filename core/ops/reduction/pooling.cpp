@@ -2,10 +2,10 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/window_taps.h"
+#include "backend/window_taps.h"
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/reduction/steps.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 #include "ops/window.h"
 
@@ -188,15 +188,54 @@ Operator make_max_unpool(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"AveragePool", make_average_pool, kPortable | kWidensHalves},
-    {"LpPool", make_lp_pool, kPortable | kWidensHalves},
-    {"MaxPool", make_max_pool, kPortable | kWidensHalves},
-    {"MaxUnpool", make_max_unpool, kNoArithmetic},
+MaybeSizes pooled_shapes(Inference& at) {
+  const WindowAttributes window(at.node);
+  const Sizes shape =
+      window.output_sizes(at, sizes_of(window.kernel_shape()), std::nullopt,
+                          [&](const Shape& extent, const Shape& kernel) {
+                            return window.slide(extent, kernel, WindowAttributes::Oversized::kKept);
+                          });
+  at.set_shape(1, shape);
+  return shape;
+}
+
+// MaxPool's indices count with the channels first.
+std::optional<Axes> without_indices(const Node& node, size_t /*rank*/, Analysis& /*analysis*/) {
+  return node.has_output(1) ? std::nullopt : std::optional(Axes());
+}
+
+MaybeSizes unpooled_shape(Inference& at) {
+  if (at.node.has_input(2)) return at.items(2);
+  const WindowAttributes window(at.node);
+  return window.output_sizes(
+      at, sizes_of(window.kernel_shape()), std::nullopt,
+      [&](const Shape& extent, const Shape& kernel) { return window.spread(extent, kernel); });
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "AveragePool",
+     .shape = pooled_shapes,
+     .axes = {AxisMap::Kind::kWindow},
+     .traits = kPortable | kWidensHalves,
+     .make = make_average_pool},
+    {.name = "LpPool",
+     .shape = pooled_shapes,
+     .axes = {AxisMap::Kind::kWindow},
+     .traits = kPortable | kWidensHalves,
+     .make = make_lp_pool},
+    {.name = "MaxPool",
+     .shape = pooled_shapes,
+     .axes = {.kind = AxisMap::Kind::kWindow, .find = without_indices},
+     .traits = kPortable | kWidensHalves | kSparesOutputs,
+     .make = make_max_pool},
+    {.name = "MaxUnpool",
+     .shape = unpooled_shape,
+     .traits = kNoArithmetic,
+     .make = make_max_unpool},
 };
 
 }  // namespace
 
-OperatorTable pooling_operators() { return kRows; }
+OperatorTable pooling_operators() { return kOperators; }
 
 }  // namespace isonnx

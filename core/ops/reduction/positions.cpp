@@ -2,9 +2,9 @@
 // then the least or greatest position that holds it.
 #include <numeric>
 
+#include "ops/definition.h"
 #include "ops/elementwise/formulas.h"
 #include "ops/reduction/steps.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -92,14 +92,29 @@ Operator make_hardmax(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"ArgMax", make_arg_extreme, kPortable},
-    {"ArgMin", make_arg_extreme, kPortable},
-    {"Hardmax", make_hardmax, kPortable},
+MaybeSizes position_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  if (x == nullptr) return std::nullopt;
+  return with_axis_replaced(*x, at.node.attribute<int64_t>("axis"),
+                            at.node.flag("keepdims") ? Sizes{{1}} : Sizes());
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "ArgMax",
+     .shape = position_shape,
+     .axes = {AxisMap::Kind::kReduces, "axis"},
+     .traits = kPortable,
+     .make = make_arg_extreme},
+    {.name = "ArgMin",
+     .shape = position_shape,
+     .axes = {AxisMap::Kind::kReduces, "axis"},
+     .traits = kPortable,
+     .make = make_arg_extreme},
+    {.name = "Hardmax", .shape = same_shape_as<0>, .traits = kPortable, .make = make_hardmax},
 };
 
 }  // namespace
 
-OperatorTable extreme_position_operators() { return kRows; }
+OperatorTable extreme_position_operators() { return kOperators; }
 
 }  // namespace isonnx

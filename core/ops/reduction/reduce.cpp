@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/elementwise/formulas.h"
 #include "ops/reduction/steps.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -141,24 +141,65 @@ Operator make_log_sum_exp(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"GlobalAveragePool", make_plain<kMean>, kPortable},
-    {"GlobalLpPool", make_global_lp_pool, kPortable},
-    {"GlobalMaxPool", make_plain<kMax>, kPortable},
-    {"ReduceL1", make_l1, kPortable},
-    {"ReduceL2", make_l2, kPortable},
-    {"ReduceLogSum", make_log_sum, kPortable},
-    {"ReduceLogSumExp", make_log_sum_exp, kPortable},
-    {"ReduceMax", make_plain<kMax>, kPortable},
-    {"ReduceMean", make_plain<kMean>, kPortable},
-    {"ReduceMin", make_plain<kMin>, kPortable},
-    {"ReduceProd", make_plain<kProduct>, kPortable},
-    {"ReduceSum", make_plain<kSum>, kPortable},
-    {"ReduceSumSquare", make_sum_square, kPortable},
+// Empty for a node that reduces nothing.
+std::optional<Axes> reduced_axes(const Node& node, size_t rank, Analysis& analysis) {
+  const std::optional<std::vector<int64_t>> listed = analysis.list(node, "axes", 1);
+  if (!listed) return std::nullopt;
+  if (listed->empty() && !node.flag("noop_with_empty_axes")) return axis_range(0, rank);
+  return valid_axes(*listed, rank);
+}
+
+MaybeSizes reduced_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  const auto axes = x != nullptr ? reduced_axes(at.node, x->size(), at.analysis) : std::nullopt;
+  if (!axes) return std::nullopt;
+  return reduced_sizes(*x, *axes, at.node.flag("keepdims"));
+}
+
+MaybeSizes globally_pooled_shape(Inference& at) {
+  MaybeSizes shape = same_shape_as<0>(at);
+  if (!shape || shape->size() < 2) return std::nullopt;
+  std::fill_n(shape->begin() + (at.node.flag("channels_last") ? 1 : 2), shape->size() - 2, Size{1});
+  return shape;
+}
+
+using Factory = Operator (*)(const Node&);
+
+constexpr OperatorDef global_pool(std::string_view name, Factory make) {
+  return {.name = name,
+          .shape = globally_pooled_shape,
+          .axes = {AxisMap::Kind::kImage},
+          .traits = kPortable,
+          .make = make};
+}
+
+constexpr OperatorDef reduce(std::string_view name, Factory make,
+                             std::optional<Reduction> plain = std::nullopt) {
+  return {.name = name,
+          .shape = reduced_shape,
+          .axes = {AxisMap::Kind::kReduces, "axes", reduced_axes, plain},
+          .traits = kPortable,
+          .make = make};
+}
+
+constexpr OperatorDef kOperators[] = {
+    global_pool("GlobalAveragePool", make_plain<kMean>),
+    global_pool("GlobalLpPool", make_global_lp_pool),
+    global_pool("GlobalMaxPool", make_plain<kMax>),
+    reduce("ReduceL1", make_l1),
+    reduce("ReduceL2", make_l2),
+    reduce("ReduceLogSum", make_log_sum),
+    reduce("ReduceLogSumExp", make_log_sum_exp),
+    reduce("ReduceMax", make_plain<kMax>, kMax),
+    reduce("ReduceMean", make_plain<kMean>, kMean),
+    reduce("ReduceMin", make_plain<kMin>, kMin),
+    reduce("ReduceProd", make_plain<kProduct>),
+    reduce("ReduceSum", make_plain<kSum>, kSum),
+    reduce("ReduceSumSquare", make_sum_square),
 };
 
 }  // namespace
 
-OperatorTable reduce_operators() { return kRows; }
+OperatorTable reduce_operators() { return kOperators; }
 
 }  // namespace isonnx

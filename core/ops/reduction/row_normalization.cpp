@@ -1,7 +1,7 @@
 // The normalizations whose statistics are taken over rows of adjacent elements.
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/reduction/steps.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -42,7 +42,7 @@ Operator make_layer_normalization(const Node& node) {
     const Tensor& scale = context.input(1);
     const Tensor& bias = context.has_input(2) ? context.input(2) : scale;
     const size_t rank = x.rank();
-    const size_t first = axis == static_cast<int64_t>(rank) ? rank : normalize_axis(axis, rank);
+    const size_t first = normalize_cut(axis, rank);
     const bool is_fused = scale.type() == x.type() && spans_row(scale, x.shape(), first) &&
                           spans_row(bias, x.shape(), first);
     Tensor y = is_fused ? context.output_in_place(0, x.shape(), 0, 1)
@@ -101,15 +101,55 @@ Operator make_group_normalization(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"GroupNormalization", make_group_normalization, kPortable | kWidensHalves},
-    {"InstanceNormalization", make_group_normalization, kPortable | kWidensHalves},
-    {"LayerNormalization", make_layer_normalization, kPortable | kWidensHalves},
-    {"RMSNormalization", make_layer_normalization, kPortable | kWidensHalves},
+MaybeSizes layer_normalization_shapes(Inference& at) {
+  const Sizes* x = at.shape(0);
+  if (x == nullptr) return std::nullopt;
+  const size_t first = normalize_cut(at.node.attribute<int64_t>("axis"), x->size());
+  for (const size_t statistic : {1, 2})
+    at.set_shape(statistic, reduced_sizes(*x, axis_range(first, x->size()), true));
+  return *x;
+}
+
+// RMSNormalization under its earlier name, which ONNX Runtime has in both domains.
+constexpr VendorSchema kSimplified{
+    .inputs = "X:T scale:V",
+    .outputs = "Y:V inv_std_var:float?",
+    .attributes = "axis:int=-1 epsilon:float=1e-5 stash_type:int=1",
+    .types = "T=float,float16,bfloat16,double V=float,float16,bfloat16,double",
+};
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "GroupNormalization",
+     .shape = same_shape_as<0>,
+     .traits = kPortable | kWidensHalves,
+     .make = make_group_normalization},
+    {.name = "InstanceNormalization",
+     .shape = same_shape_as<0>,
+     .traits = kPortable | kWidensHalves,
+     .make = make_group_normalization},
+    {.name = "LayerNormalization",
+     .shape = layer_normalization_shapes,
+     .traits = kPortable | kWidensHalves | kSparesOutputs,
+     .make = make_layer_normalization},
+    {.name = "RMSNormalization",
+     .shape = layer_normalization_shapes,
+     .traits = kPortable | kWidensHalves,
+     .make = make_layer_normalization},
+    {.name = "SimplifiedLayerNormalization",
+     .schema = &kSimplified,
+     .shape = layer_normalization_shapes,
+     .traits = kPortable | kWidensHalves,
+     .make = make_layer_normalization},
+    {.name = "SimplifiedLayerNormalization",
+     .domain = kMicrosoftDomain,
+     .schema = &kSimplified,
+     .shape = layer_normalization_shapes,
+     .traits = kPortable | kWidensHalves,
+     .make = make_layer_normalization},
 };
 
 }  // namespace
 
-OperatorTable row_normalization_operators() { return kRows; }
+OperatorTable row_normalization_operators() { return kOperators; }
 
 }  // namespace isonnx

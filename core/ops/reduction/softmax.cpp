@@ -1,5 +1,5 @@
+#include "ops/definition.h"
 #include "ops/reduction/steps.h"
-#include "ops/registry.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -53,13 +53,29 @@ Operator make_softmax(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"LogSoftmax", make_softmax, kPortable | kWidensHalves},
-    {"Softmax", make_softmax, kPortable | kWidensHalves},
+// Older versions spread over several axes.
+std::optional<Axes> softmax_axis(const Node& node, size_t rank, Analysis& /*analysis*/) {
+  const auto axis = node.attribute<int64_t>("axis");
+  return node.version >= 13 ? valid_axes({&axis, 1}, rank) : std::nullopt;
+}
+
+constexpr AxisMap kAxes{AxisMap::Kind::kRows, "axis", softmax_axis};
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "LogSoftmax",
+     .shape = same_shape_as<0>,
+     .axes = kAxes,
+     .traits = kPortable | kWidensHalves,
+     .make = make_softmax},
+    {.name = "Softmax",
+     .shape = same_shape_as<0>,
+     .axes = kAxes,
+     .traits = kPortable | kWidensHalves,
+     .make = make_softmax},
 };
 
 }  // namespace
 
-OperatorTable softmax_operators() { return kRows; }
+OperatorTable softmax_operators() { return kOperators; }
 
 }  // namespace isonnx

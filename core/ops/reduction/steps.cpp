@@ -46,15 +46,21 @@ Tensor evaluated(Context& context, const Program& program,
   return y;
 }
 
-Axes axis_range(size_t first, size_t last) {
-  Axes axes;
-  for (size_t axis = first; axis < last; ++axis) axes.push_back(static_cast<int64_t>(axis));
-  return axes;
-}
-
 AxisSplit SoftmaxAxis::split(const Shape& shape) const {
   const size_t first = normalize_axis(axis_, shape.size());
   return split_at_axes(shape, first, reaches_end_ ? shape.size() : first + 1);
+}
+
+Sizes reduced_sizes(const Sizes& x, const Axes& axes, bool keeps_axes) {
+  Sizes result;
+  for (size_t axis = 0; axis < x.size(); ++axis) {
+    if (std::ranges::count(axes, axis) == 0) {
+      result.push_back(x[axis]);
+    } else if (keeps_axes) {
+      result.push_back({1});
+    }
+  }
+  return result;
 }
 
 double norm_degree_of(const Node& node) {

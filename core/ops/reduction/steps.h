@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 
+#include "graph/facts.h"
 #include "ops/context.h"
 #include "ops/elementwise/expression.h"
 
@@ -21,9 +22,6 @@ Tensor reduced(Context& context, Reduction reduction, const Tensor& x, const Axe
 Tensor evaluated(Context& context, const Program& program,
                  std::initializer_list<const Tensor*> inputs);
 
-// The axes from `first` up to, but without, `last`.
-Axes axis_range(size_t first, size_t last);
-
 // The axis of Softmax, LogSoftmax and Hardmax. Before opset 13 it takes in all later axes too.
 class SoftmaxAxis {
  public:
@@ -36,6 +34,9 @@ class SoftmaxAxis {
   int64_t axis_;
   bool reaches_end_;
 };
+
+// For shape rules: the sizes with 1 along the axes, or without those.
+Sizes reduced_sizes(const Sizes& x, const Axes& axes, bool keeps_axes);
 
 // The attribute `p`, which must be positive.
 double norm_degree_of(const Node& node);

@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/indexing/ranking.h"
-#include "ops/registry.h"
 
 namespace isonnx {
 namespace {
@@ -88,10 +88,17 @@ Operator make_non_max_suppression(const Node& node) {
   return [centered = format == 1](Context& context) { suppress(context, centered); };
 }
 
-constexpr OperatorRow kRows[] = {{"NonMaxSuppression", make_non_max_suppression}};
+MaybeSizes selected_boxes_shape(Inference& at) { return Sizes{at.unknown(), {3}}; }
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "NonMaxSuppression",
+     .shape = selected_boxes_shape,
+     .traits = kSizedByValues,
+     .make = make_non_max_suppression},
+};
 
 }  // namespace
 
-OperatorTable non_max_suppression_operators() { return kRows; }
+OperatorTable non_max_suppression_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "ops/arguments.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 #include "ops/sampling/interpolated.h"
-#include "ops/sampling/resize_axis.h"
+#include "ops/sampling/resize_lengths.h"
 #include "ops/shape/axes.h"
 #include "ops/shape/regions.h"
 #include "ops/shape/tensor_argument.h"
@@ -13,64 +13,6 @@
 
 namespace isonnx {
 namespace {
-
-using ResizeAxes = InlineVector<ResizeAxis, kMaxRank>;
-
-enum class AspectPolicy : uint8_t { kStretch, kNotLarger, kNotSmaller };
-
-int64_t checked_length(double length) {
-  if (!(length <= INT32_MAX)) fail(ErrorCode::kOutOfMemory, "cannot resize to length ", length);
-  return static_cast<int64_t>(length);
-}
-
-void expect_count(const Tensor& list, size_t count, std::string_view what) {
-  expect_shape(list.shape(), {static_cast<int64_t>(count)}, what);
-}
-
-void apply_scales(ResizeAxes& axes, const Tensor& scales) {
-  expect_count(scales, axes.size(), "scales");
-  const auto* scale = scales.data<float>();
-  for (ResizeAxis& axis : axes) {
-    if (!(*scale > 0)) fail(ErrorCode::kInvalidArgument, "the scale ", *scale, " is not positive");
-    axis.numerator = *scale++;
-    axis.has_float32_scale = true;
-    // The product rounds to float32, so that 0.7 times 10 is 7.
-    const double length = static_cast<double>(axis.input) * axis.numerator;
-    axis.output = checked_length(length < 0x1p24 ? static_cast<float>(length) : length);
-  }
-}
-
-void apply_sizes(ResizeAxes& axes, const Tensor& sizes, AspectPolicy policy) {
-  expect_count(sizes, axes.size(), "sizes");
-  const auto* size = sizes.data<int64_t>();
-  for (ResizeAxis& axis : axes) {
-    if (*size < 0 || (*size > 0 && axis.input == 0)) {
-      fail(ErrorCode::kInvalidArgument, "cannot resize length ", axis.input, " to ", *size);
-    }
-    axis.numerator = static_cast<double>(*size++);
-    axis.denominator = static_cast<double>(std::max<int64_t>(axis.input, 1));
-    axis.output = checked_length(axis.numerator);
-  }
-  if (policy == AspectPolicy::kStretch) return;
-  const double sign = policy == AspectPolicy::kNotLarger ? 1 : -1;
-  const ResizeAxis chosen = std::ranges::min(axes, {}, [sign](const ResizeAxis& axis) {
-    return sign * axis.numerator / axis.denominator;
-  });
-  for (ResizeAxis& axis : axes) {
-    axis.numerator = chosen.numerator;
-    axis.denominator = chosen.denominator;
-    axis.output =
-        checked_length(static_cast<double>(axis.input) * axis.numerator / axis.denominator + 0.5);
-  }
-}
-
-void apply_roi(ResizeAxes& axes, const Tensor& roi) {
-  expect_count(roi, 2 * axes.size(), "roi");
-  for (size_t i = 0; i < axes.size(); ++i) {
-    axes[i].roi_start = real_at(roi, static_cast<int64_t>(i));
-    axes[i].roi_end = real_at(roi, static_cast<int64_t>(i + axes.size()));
-  }
-}
 
 // Shrinking axes go first to last, and then the others last to first. So no step is larger than
 // both ends, and the largest steps work on long contiguous runs. If no length changes, there is
@@ -173,11 +115,9 @@ class Resize {
  public:
   explicit Resize(const Node& node)
       : rules_(rules_of(node)),
-        scales_(node, "scales", node.version < 11 ? 1 : 2),
+        scales_(node, "scales", scales_input(node)),
         axes_(node, "axes", SIZE_MAX),
-        policy_(node.version < 18 ? AspectPolicy::kStretch
-                                  : choice<AspectPolicy>(node, "keep_aspect_ratio_policy",
-                                                         {"stretch", "not_larger", "not_smaller"})),
+        policy_(aspect_policy_of(node)),
         outside_(node.attribute_or("extrapolation_value", 0.0F)),
         channels_last_(node.flag("channels_last")) {}
 
@@ -242,13 +182,22 @@ class Resize {
 
 Operator make_resize(const Node& node) { return Resize(node); }
 
-constexpr OperatorRow kRows[] = {
-    {"Resize", make_resize, kPortable},
-    {"Upsample", make_resize, kPortable, nullptr, kOnnxDomain, 7},
+constexpr OperatorDef kOperators[] = {
+    {.name = "Resize",
+     .shape = resized_shape,
+     .axes = {AxisMap::Kind::kImage},
+     .traits = kPortable,
+     .make = make_resize},
+    {.name = "Upsample",
+     .first_version = 7,
+     .shape = resized_shape,
+     .axes = {AxisMap::Kind::kImage},
+     .traits = kPortable,
+     .make = make_resize},
 };
 
 }  // namespace
 
-OperatorTable resize_operators() { return kRows; }
+OperatorTable resize_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "math/cubic.h"
 
 namespace isonnx {
 
@@ -84,12 +85,6 @@ Tensor nearest_positions(Context& context, const ResizeRules& rules, const Resiz
         clamped_position(axis, rounded(bounded_coordinate(rules, axis, i), rounding));
   }
   return positions;
-}
-
-double cubic_weight(double distance, double a) {
-  const double x = std::abs(distance);
-  if (x <= 1) return ((a + 2) * x - (a + 3)) * x * x + 1;
-  return x < 2 ? ((a * x - 5 * a) * x + 8 * a) * x - 4 * a : 0;
 }
 
 ResizeTaps interpolation_taps(Context& context, const ResizeRules& rules, const ResizeAxis& axis,

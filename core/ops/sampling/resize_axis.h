@@ -58,7 +58,4 @@ struct ResizeTaps {
 ResizeTaps interpolation_taps(Context& context, const ResizeRules& rules, const ResizeAxis& axis,
                               ElementType weight_type);
 
-// Keys's cubic convolution kernel.
-double cubic_weight(double distance, double a);
-
 }  // namespace isonnx

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/elementwise/expression.h"
-#include "ops/registry.h"
 #include "ops/shape/regions.h"
 #include "ops/tensor_work.h"
 #include "ops/view.h"
@@ -72,12 +72,21 @@ Operator make_causal_conv_with_state(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"CausalConvWithState", make_causal_conv_with_state, kPortable | kWidensHalves},
+MaybeSizes causal_conv_shapes(Inference& at) {
+  const Sizes x = at.shape(0, 3);
+  at.set_shape(1, Sizes{x[0], x[1], at.sum(at.size(1, 2), {-1})});
+  return x;
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "CausalConvWithState",
+     .shape = causal_conv_shapes,
+     .traits = kPortable | kWidensHalves,
+     .make = make_causal_conv_with_state},
 };
 
 }  // namespace
 
-OperatorTable causal_conv_operators() { return kRows; }
+OperatorTable causal_conv_operators() { return kOperators; }
 
 }  // namespace isonnx

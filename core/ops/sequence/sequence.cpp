@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "ops/arguments.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 #include "ops/shape/regions.h"
 #include "ops/shape/split.h"
 
@@ -117,22 +117,52 @@ Operator without_attributes(const Node&) {
   return kRun;
 }
 
-constexpr OperatorRow kRows[] = {
-    {"ConcatFromSequence", make_concat_from_sequence, kNoArithmetic},
-    {"Optional", without_attributes<optional>, kNoArithmetic},
-    {"OptionalGetElement", without_attributes<optional_get_element>, kNoArithmetic},
-    {"OptionalHasElement", without_attributes<optional_has_element>, kNoArithmetic},
-    {"SequenceAt", without_attributes<sequence_at>, kNoArithmetic},
-    {"SequenceConstruct", without_attributes<sequence_construct>, kNoArithmetic},
-    {"SequenceEmpty", without_attributes<sequence_construct>, kNoArithmetic},
-    {"SequenceErase", without_attributes<sequence_erase>, kNoArithmetic},
-    {"SequenceInsert", without_attributes<sequence_insert>, kNoArithmetic},
-    {"SequenceLength", without_attributes<sequence_length>, kNoArithmetic},
-    {"SplitToSequence", make_split_to_sequence, kNoArithmetic},
+constexpr OperatorDef kOperators[] = {
+    {.name = "ConcatFromSequence",
+     .traits = kNoArithmetic | kSizedByValues,
+     .make = make_concat_from_sequence},
+    {.name = "Optional",
+     .shape = no_tensors,
+     .traits = kNoArithmetic,
+     .make = without_attributes<optional>},
+    {.name = "OptionalGetElement",
+     .traits = kNoArithmetic | kSizedByValues,
+     .make = without_attributes<optional_get_element>},
+    {.name = "OptionalHasElement",
+     .shape = scalar_shape,
+     .traits = kNoArithmetic,
+     .make = without_attributes<optional_has_element>},
+    {.name = "SequenceAt",
+     .traits = kNoArithmetic | kSizedByValues,
+     .make = without_attributes<sequence_at>},
+    {.name = "SequenceConstruct",
+     .shape = no_tensors,
+     .traits = kNoArithmetic,
+     .make = without_attributes<sequence_construct>},
+    {.name = "SequenceEmpty",
+     .shape = no_tensors,
+     .traits = kNoArithmetic,
+     .make = without_attributes<sequence_construct>},
+    {.name = "SequenceErase",
+     .shape = no_tensors,
+     .traits = kNoArithmetic,
+     .make = without_attributes<sequence_erase>},
+    {.name = "SequenceInsert",
+     .shape = no_tensors,
+     .traits = kNoArithmetic,
+     .make = without_attributes<sequence_insert>},
+    {.name = "SequenceLength",
+     .shape = scalar_shape,
+     .traits = kNoArithmetic,
+     .make = without_attributes<sequence_length>},
+    {.name = "SplitToSequence",
+     .shape = no_tensors,
+     .traits = kNoArithmetic,
+     .make = make_split_to_sequence},
 };
 
 }  // namespace
 
-OperatorTable sequence_operators() { return kRows; }
+OperatorTable sequence_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -1,27 +1,32 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 
 #include "base/shapes.h"
+#include "graph/facts.h"
 
+// The axes that nodes name.
 namespace isonnx {
 
-// 0, 1, and so on.
-inline Axes first_axes(size_t count) {
-  Axes axes;
-  for (size_t axis = 0; axis < count; ++axis) axes.push_back(static_cast<int64_t>(axis));
-  return axes;
-}
-
 // The listed axes of [N, C, ...], or else all of them, numbered as the tensor stores them.
-inline Axes stored_axes(const std::optional<Axes>& listed, size_t rank, bool channels_last) {
-  Axes axes = listed ? normalize_axes(*listed, rank) : first_axes(rank);
-  for (int64_t& axis : axes) {
-    if (channels_last && axis > 0) axis = axis == 1 ? static_cast<int64_t>(rank) - 1 : axis - 1;
-  }
-  return axes;
-}
+Axes stored_axes(const std::optional<Axes>& listed, size_t rank, bool channels_last);
+
+// The axes whose sizes a Shape node gives.
+class ReportedAxes {
+ public:
+  explicit ReportedAxes(const Node& node)
+      : start_(node.attribute_or<int64_t>("start", 0)),
+        end_(node.attribute_or<int64_t>("end", kMaxRank)) {}
+
+  Axes of_rank(size_t rank) const;
+
+ private:
+  int64_t start_;
+  int64_t end_;
+};
+
+// A Transpose node's permutation, if it is valid and fits the input.
+std::optional<Axes> permutation_of(const Node& transpose, Analysis& analysis);
 
 }  // namespace isonnx

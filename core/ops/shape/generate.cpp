@@ -2,8 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "math/formats.h"
 #include "ops/arguments.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 #include "ops/shape/regions.h"
 #include "ops/tensor_work.h"
 
@@ -27,20 +28,33 @@ Operator make_constant_of_shape(const Node& node) {
   };
 }
 
+int64_t integer_range_length(int64_t start, int64_t limit, int64_t delta) {
+  if (delta == 0) fail(ErrorCode::kInvalidArgument, "delta is 0");
+  // The distance may need all 64 bits.
+  const auto step = static_cast<uint64_t>(delta);
+  const uint64_t distance = static_cast<uint64_t>(limit) - static_cast<uint64_t>(start);
+  uint64_t count = 0;
+  if (delta > 0 && limit > start) count = (distance - 1) / step + 1;
+  if (delta < 0 && limit < start) count = (-distance - 1) / -step + 1;
+  return static_cast<int64_t>(std::min<uint64_t>(count, INT64_MAX));
+}
+
+int64_t real_range_length(double start, double limit, double delta) {
+  const double count = std::ceil((limit - start) / delta);
+  if (delta == 0 || !(count < 0x1p62)) {
+    fail(ErrorCode::kInvalidArgument, "cannot count from ", start, " to ", limit, " by ", delta);
+  }
+  return static_cast<int64_t>(std::max(count, 0.0));
+}
+
 Tensor integer_range(Context& context) {
   const int64_t start = scalar_integer(context.host_input(0), "start");
   const int64_t limit = scalar_integer(context.host_input(1), "limit");
   const int64_t delta = scalar_integer(context.host_input(2), "delta");
-  if (delta == 0) fail(ErrorCode::kInvalidArgument, "delta is 0");
-  // The distance may need all 64 bits.
+  Tensor range = context.scratch(ElementType::kInt64, {integer_range_length(start, limit, delta)});
   const auto first = static_cast<uint64_t>(start);
   const auto step = static_cast<uint64_t>(delta);
-  const uint64_t distance = static_cast<uint64_t>(limit) - first;
-  uint64_t count = 0;
-  if (delta > 0 && limit > start) count = (distance - 1) / step + 1;
-  if (delta < 0 && limit < start) count = (-distance - 1) / -step + 1;
-  Tensor range = context.scratch(ElementType::kInt64,
-                                 {static_cast<int64_t>(std::min<uint64_t>(count, INT64_MAX))});
+  const auto count = static_cast<uint64_t>(range.size());
   auto* values = range.data<uint64_t>();
   for (uint64_t i = 0; i < count; ++i) values[i] = first + i * step;
   return range;
@@ -50,12 +64,7 @@ Tensor real_range(Context& context, bool narrow) {
   const double start = scalar_real(context.host_input(0), "start");
   const double limit = scalar_real(context.host_input(1), "limit");
   const double delta = scalar_real(context.host_input(2), "delta");
-  const double count = std::ceil((limit - start) / delta);
-  if (delta == 0 || !(count < 0x1p62)) {
-    fail(ErrorCode::kInvalidArgument, "cannot count from ", start, " to ", limit, " by ", delta);
-  }
-  Tensor range =
-      context.scratch(ElementType::kFloat64, {static_cast<int64_t>(std::max(count, 0.0))});
+  Tensor range = context.scratch(ElementType::kFloat64, {real_range_length(start, limit, delta)});
   auto* values = range.data<double>();
   for (int64_t i = 0; i < range.size(); ++i) values[i] = start + static_cast<double>(i) * delta;
   return narrow ? converted(context, range, ElementType::kFloat32) : range;
@@ -132,16 +141,53 @@ Operator make_trilu(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"ConstantOfShape", make_constant_of_shape, kPortable | kNoArithmetic},
-    {"EyeLike", make_eye_like, kPortable | kNoArithmetic},
-    {"OneHot", make_one_hot, kNoArithmetic},
-    {"Range", make_range},
-    {"Trilu", make_trilu, kNoArithmetic},
+MaybeSizes listed_shape(Inference& at) { return at.items(0); }
+
+MaybeSizes range_shape(Inference& at) {
+  if (is_float(at.node.input_type(0))) {
+    double bounds[3];
+    for (size_t i = 0; i < 3; ++i) {
+      const Tensor* constant = at.node.constant_input(i);
+      if (constant == nullptr) return at.unknown(1);
+      bounds[i] = scalar_real(*constant, "a bound");
+    }
+    return Sizes{{real_range_length(bounds[0], bounds[1], bounds[2])}};
+  }
+  const Sizes bounds{at.integer(0), at.integer(1), at.integer(2)};
+  if (const auto numbers = numbers_of(bounds)) {
+    return Sizes{{integer_range_length((*numbers)[0], (*numbers)[1], (*numbers)[2])}};
+  }
+  const bool counts_to_size = bounds[0].is(0) && bounds[2].is(1) && !bounds[1].may_be_negative;
+  return counts_to_size ? Sizes{bounds[1]} : at.unknown(1);
+}
+
+MaybeSizes one_hot_shape(Inference& at) {
+  MaybeSizes shape = same_shape_as<0>(at);
+  if (!shape) return std::nullopt;
+  Size depth = at.unknown();
+  if (is_integer(at.node.input_type(1))) {
+    depth = at.integer(1);
+  } else if (const Tensor* given = at.node.constant_input(1)) {
+    depth = {math::convert<int64_t>(scalar_real(*given, "depth"))};
+  }
+  const size_t axis = normalize_axis(at.node.attribute<int64_t>("axis"), shape->size() + 1);
+  shape->insert(shape->begin() + static_cast<ptrdiff_t>(axis), depth);
+  return shape;
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "ConstantOfShape",
+     .shape = listed_shape,
+     .traits = kMoves,
+     .make = make_constant_of_shape},
+    {.name = "EyeLike", .shape = same_shape_as<0>, .traits = kMoves, .make = make_eye_like},
+    {.name = "OneHot", .shape = one_hot_shape, .traits = kNoArithmetic, .make = make_one_hot},
+    {.name = "Range", .shape = range_shape, .make = make_range},
+    {.name = "Trilu", .shape = same_shape_as<0>, .traits = kNoArithmetic, .make = make_trilu},
 };
 
 }  // namespace
 
-OperatorTable generate_operators() { return kRows; }
+OperatorTable generate_operators() { return kOperators; }
 
 }  // namespace isonnx

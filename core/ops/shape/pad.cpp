@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "ops/arguments.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 #include "ops/shape/axes.h"
 #include "ops/shape/regions.h"
 #include "ops/shape/tensor_argument.h"
@@ -174,13 +174,55 @@ Operator make_center_crop_pad(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"CenterCropPad", make_center_crop_pad, kPortable | kNoArithmetic},
-    {"Pad", make_pad, kPortable | kNoArithmetic, nullptr, kOnnxDomain, 2},
+MaybeSizes padded_shape(Inference& at) {
+  MaybeSizes shape = same_shape_as<0>(at);
+  if (!shape) return std::nullopt;
+  const auto pads = at.list("pads", 1);
+  const auto listed = at.list("axes", 3);
+  if (!pads || !listed) return at.unknown(shape->size());
+  const Axes axes = stored_axes(at.node.has_input(3) ? std::optional(Axes(*listed)) : std::nullopt,
+                                shape->size(), at.node.flag("channels_last"));
+  if (pads->size() != 2 * axes.size()) return at.unknown(shape->size());
+  for (size_t i = 0; i < axes.size(); ++i) {
+    Size& size = (*shape)[axes[i]];
+    size = at.sum(size, {checked_add((*pads)[i], (*pads)[axes.size() + i])});
+  }
+  return shape;
+}
+
+std::optional<size_t> adds_nothing(const Node& node, Analysis& analysis) {
+  const auto pads = analysis.list(node, "pads", 1);
+  const bool is_idle = pads && std::ranges::all_of(*pads, [](int64_t pad) { return pad == 0; });
+  return is_idle ? if_shape_stays(node, analysis) : std::nullopt;
+}
+
+MaybeSizes center_crop_pad_shape(Inference& at) {
+  MaybeSizes shape = same_shape_as<0>(at);
+  if (!shape) return std::nullopt;
+  const Axes axes = stored_axes(fixed_list(at.node, "axes"), shape->size(), false);
+  const MaybeSizes wanted = at.items(1);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    (*shape)[axes[i]] = wanted && wanted->size() == axes.size() ? (*wanted)[i] : at.unknown();
+  }
+  return shape;
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "CenterCropPad",
+     .shape = center_crop_pad_shape,
+     .traits = kMoves,
+     .make = make_center_crop_pad},
+    {.name = "Pad",
+     .first_version = 2,
+     .shape = padded_shape,
+     .axes = {AxisMap::Kind::kImage},
+     .traits = kMoves,
+     .unchanged_input = adds_nothing,
+     .make = make_pad},
 };
 
 }  // namespace
 
-OperatorTable pad_operators() { return kRows; }
+OperatorTable pad_operators() { return kOperators; }
 
 }  // namespace isonnx

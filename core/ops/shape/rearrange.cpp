@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "ops/arguments.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 #include "ops/shape/regions.h"
 #include "ops/tensor_work.h"
 
@@ -115,19 +115,69 @@ Operator make_reverse_sequence(const Node& node) {
   };
 }
 
-constexpr unsigned kMoves = kPortable | kNoArithmetic;
+MaybeSizes transposed_shape(Inference& at) {
+  const std::optional<Axes> given = fixed_list(at.node, "perm");
+  if (given) return rearranged(at.shape(0, given->size()), *given);
+  MaybeSizes shape = same_shape_as<0>(at);
+  if (shape) std::ranges::reverse(*shape);
+  return shape;
+}
 
-constexpr OperatorRow kRows[] = {
-    {"DepthToSpace", make_depth_to_space, kMoves},
-    {"Expand", make_expand, kMoves},
-    {"ReverseSequence", make_reverse_sequence, kMoves},
-    {"SpaceToDepth", make_space_to_depth, kMoves},
-    {"Tile", make_tile, kMoves, nullptr, kOnnxDomain, 6},
-    {"Transpose", make_transpose, kMoves},
+MaybeSizes expanded_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  const MaybeSizes target = x != nullptr ? at.items(1) : std::nullopt;
+  if (!target) return std::nullopt;
+  return at.broadcast(*x, *target);
+}
+
+MaybeSizes tiled_shape(Inference& at) {
+  MaybeSizes shape = same_shape_as<0>(at);
+  if (!shape) return std::nullopt;
+  const MaybeSizes counts = at.items(1);
+  if (!counts || counts->size() != shape->size()) return at.unknown(shape->size());
+  for (size_t axis = 0; axis < shape->size(); ++axis)
+    (*shape)[axis] = at.product((*shape)[axis], (*counts)[axis]);
+  return shape;
+}
+
+MaybeSizes depth_to_space_shape(Inference& at) {
+  const Sizes x = at.shape(0, 4);
+  const Size block{block_size_of(at.node)};
+  return Sizes{x[0], at.quotient(x[1], at.product(block, block)), at.product(x[2], block),
+               at.product(x[3], block)};
+}
+
+MaybeSizes space_to_depth_shape(Inference& at) {
+  const Sizes x = at.shape(0, 4);
+  const Size block{block_size_of(at.node)};
+  return Sizes{x[0], at.product(x[1], at.product(block, block)), at.quotient(x[2], block),
+               at.quotient(x[3], block)};
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "DepthToSpace",
+     .shape = depth_to_space_shape,
+     .traits = kMoves,
+     .make = make_depth_to_space},
+    {.name = "Expand",
+     .shape = expanded_shape,
+     .traits = kMoves,
+     .unchanged_input = if_shape_stays,
+     .make = make_expand},
+    {.name = "ReverseSequence",
+     .shape = same_shape_as<0>,
+     .traits = kMoves,
+     .make = make_reverse_sequence},
+    {.name = "SpaceToDepth",
+     .shape = space_to_depth_shape,
+     .traits = kMoves,
+     .make = make_space_to_depth},
+    {.name = "Tile", .first_version = 6, .shape = tiled_shape, .traits = kMoves, .make = make_tile},
+    {.name = "Transpose", .shape = transposed_shape, .traits = kMoves, .make = make_transpose},
 };
 
 }  // namespace
 
-OperatorTable rearrange_operators() { return kRows; }
+OperatorTable rearrange_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -1,7 +1,6 @@
 #include "ops/shape/regions.h"
 
 #include <algorithm>
-#include <cstring>
 #include <string>
 #include <utility>
 
@@ -143,23 +142,6 @@ Tensor element_of(Context& context, ElementType type, double number) {
     fill(context.kernels(), real, number);
   }
   return element;
-}
-
-void copy_elements(const Tensor& source, int64_t from, Tensor& target, int64_t to, int64_t count) {
-  if (source.type() == ElementType::kString) {
-    std::copy_n(source.data<std::string>() + from, count, target.data<std::string>() + to);
-  } else if (count > 0) {
-    const size_t width = size_of(source.type());
-    std::memcpy(target.data<char>() + to * width, source.data<char>() + from * width,
-                static_cast<size_t>(count) * width);
-  }
-}
-
-int64_t normalize_index(int64_t index, int64_t size) {
-  if (index < -size || index >= size) {
-    fail(ErrorCode::kIndexOutOfRange, "index ", index, " is out of range for size ", size);
-  }
-  return index < 0 ? index + size : index;
 }
 
 }  // namespace isonnx

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "base/elements.h"
 #include "ops/context.h"
 
 // Moving blocks of elements of any type. Portable operators may use all of these.
@@ -42,9 +43,6 @@ Tensor repeated(Context& context, const Tensor& source, const Shape& counts, Rep
 Tensor gathered(Context& context, const Tensor& source, const AxisSplit& split,
                 const Tensor& positions, const Shape& result_shape);
 
-constexpr bool is_complex(ElementType type) {
-  return type == ElementType::kComplex64 || type == ElementType::kComplex128;
-}
 // A view of complex numbers with one more axis, of their two parts. Other tensors stay as they are.
 Tensor with_parts_apart(const Tensor& tensor);
 // Undoes that for a tensor that was of this type.
@@ -52,11 +50,5 @@ Tensor with_parts_joined(const Tensor& tensor, ElementType type);
 
 // One element for the kernels: the number, or an empty string.
 Tensor element_of(Context& context, ElementType type, double number);
-
-// Between host tensors of one type, for runs that are too short to be worth a kernel call.
-void copy_elements(const Tensor& source, int64_t from, Tensor& target, int64_t to, int64_t count);
-
-// Counts a negative index from the end. Throws unless -size <= index < size.
-int64_t normalize_index(int64_t index, int64_t size);
 
 }  // namespace isonnx

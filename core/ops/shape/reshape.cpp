@@ -1,8 +1,8 @@
-// Operators that read or change a shape, and move no element.
+// Operators that change a shape, and move no element.
 #include <algorithm>
 
 #include "ops/arguments.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 
 namespace isonnx {
 namespace {
@@ -14,36 +14,16 @@ Operator make_identity(const Node& node) {
   return [](Context& context) { context.set_output(0, context.take_input(0)); };
 }
 
-Operator make_shape(const Node& node) {
-  const auto start = node.attribute_or<int64_t>("start", 0);
-  const auto end = node.attribute_or<int64_t>("end", kMaxRank);
-  return [start, end](Context& context) {
-    const Shape& shape = context.input_shape(0);
-    const auto rank = static_cast<int64_t>(shape.size());
-    const auto clamp = [rank](int64_t axis) {
-      return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
-    };
-    const int64_t count = std::max<int64_t>(clamp(end) - clamp(start), 0);
-    std::copy_n(shape.begin() + clamp(start), count, context.output(0, {count}).data<int64_t>());
-  };
-}
-
-Operator make_size(const Node&) {
-  return [](Context& context) {
-    *context.output(0, {}).data<int64_t>() = element_count(context.input_shape(0));
-  };
-}
-
-Shape resolve_shape(const Tensor& x, const Shape& wanted, bool allow_zero) {
+Shape resolve_shape(const Shape& x, const Shape& wanted, bool allow_zero) {
   const auto refuse = [&] {
-    fail(ErrorCode::kShapeMismatch, "cannot reshape ", x.shape(), " to ", wanted);
+    fail(ErrorCode::kShapeMismatch, "cannot reshape ", x, " to ", wanted);
   };
   Shape shape = wanted;
   int64_t* unknown = nullptr;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 0 && !allow_zero) {
-      if (axis >= x.rank()) refuse();
-      shape[axis] = x.shape()[axis];
+      if (axis >= x.size()) refuse();
+      shape[axis] = x[axis];
     } else if (shape[axis] < 0) {
       if (shape[axis] != -1 || unknown != nullptr) refuse();
       unknown = &shape[axis];
@@ -52,11 +32,11 @@ Shape resolve_shape(const Tensor& x, const Shape& wanted, bool allow_zero) {
   }
   if (unknown == nullptr) return shape;
 
-  int64_t total = x.size();
+  int64_t total = element_count(x);
   int64_t known = element_count(shape);
   if (known == 0 && !allow_zero) {
     // An empty batch: the axes that are copied cancel out, and the others settle the size.
-    Shape from = x.shape();
+    Shape from = x;
     Shape to = shape;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       if (wanted[axis] == 0) from[axis] = to[axis] = 1;
@@ -73,7 +53,7 @@ Operator make_reshape(const Node& node) {
   return [wanted = ListArgument(node, "shape", 1),
           allow_zero = node.flag("allowzero")](Context& context) {
     const Tensor& x = context.input(0);
-    const Shape shape = resolve_shape(x, wanted.get(context).value_or(Shape()), allow_zero);
+    const Shape shape = resolve_shape(x.shape(), wanted.get(context).value_or(Shape()), allow_zero);
     context.set_output(0, x.reshaped(shape));
   };
 }
@@ -81,7 +61,7 @@ Operator make_reshape(const Node& node) {
 Operator make_flatten(const Node& node) {
   return [axis = node.attribute<int64_t>("axis")](Context& context) {
     const Tensor& x = context.input(0);
-    const size_t cut = std::cmp_equal(axis, x.rank()) ? x.rank() : normalize_axis(axis, x.rank());
+    const size_t cut = normalize_cut(axis, x.rank());
     const AxisSplit split = split_at_axes(x.shape(), cut, cut);
     context.set_output(0, x.reshaped({split.outer, split.inner}));
   };
@@ -116,17 +96,141 @@ Operator make_unsqueeze(const Node& node) {
   };
 }
 
-constexpr unsigned kView = kPortable | kNoArithmetic;
+// What is left of the product of `whole` when that of `part` is divided out.
+Size quotient(Sizes whole, const Sizes& part, Inference& at) {
+  int64_t divisor = 1;
+  for (const Size& size : part) {
+    if (size.known()) {
+      divisor = checked_multiply(divisor, size.value);
+      continue;
+    }
+    const auto match = std::ranges::find(whole, size);
+    if (match == whole.end()) return at.unknown();
+    whole.erase(match);
+  }
+  int64_t product = 1;
+  Sizes symbols;
+  for (const Size& size : whole) {
+    if (size.known()) {
+      product = checked_multiply(product, size.value);
+    } else {
+      symbols.push_back(size);
+    }
+  }
+  if (divisor <= 0 || product % divisor != 0) return at.unknown();
+  if (symbols.empty()) return {product / divisor};
+  return symbols.size() == 1 && product == divisor ? symbols[0] : at.unknown();
+}
 
-constexpr OperatorRow kRows[] = {
-    {"Flatten", make_flatten, kView},     {"Identity", make_identity, kView},
-    {"Reshape", make_reshape, kView},     {"Shape", make_shape, kNoArithmetic},
-    {"Size", make_size, kNoArithmetic},   {"Squeeze", make_squeeze, kView},
-    {"Unsqueeze", make_unsqueeze, kView},
+MaybeSizes reshaped_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  const std::optional<Shape> fixed = fixed_list(at.node, "shape");
+  MaybeSizes target = fixed ? sizes_of(*fixed) : at.items(1);
+  if (!target) return std::nullopt;
+  const bool zero_copies = !at.node.flag("allowzero");
+  const auto from = x != nullptr ? numbers_of(*x) : std::nullopt;
+  if (const auto to = numbers_of(*target); from && to) {
+    return sizes_of(resolve_shape(Shape(*from), Shape(*to), !zero_copies));
+  }
+  Sizes others;
+  Size* inferred = nullptr;
+  for (size_t axis = 0; axis < target->size(); ++axis) {
+    Size& size = (*target)[axis];
+    if (size.is(-1) && inferred == nullptr) {
+      inferred = &size;
+      continue;
+    }
+    const bool can_copy = x != nullptr && axis < x->size();
+    if (size.is(0) && zero_copies) {
+      size = can_copy ? (*x)[axis] : at.unknown();
+    } else if (!size.known()) {
+      // At run time it may be -1, or a 0 that stands for some other size.
+      const bool is_literal = !zero_copies || (can_copy && (*x)[axis] == size);
+      if (size.may_be_negative || !is_literal) size = at.unknown();
+    }
+    others.push_back(size);
+  }
+  if (inferred != nullptr) {
+    *inferred = x != nullptr ? quotient(*x, others, at) : at.unknown();
+  }
+  return target;
+}
+
+MaybeSizes flattened_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  if (x == nullptr) return at.unknown(2);
+  const auto cut =
+      static_cast<ptrdiff_t>(normalize_cut(at.node.attribute<int64_t>("axis"), x->size()));
+  return Sizes{at.product({x->begin(), x->begin() + cut}),
+               at.product({x->begin() + cut, x->end()})};
+}
+
+// Nothing for an empty list, which stands for all axes of size 1.
+std::optional<Axes> squeezed_axes(const Node& node, size_t rank, Analysis& analysis) {
+  const std::optional<std::vector<int64_t>> given = analysis.list(node, "axes", 1);
+  return given && !given->empty() ? valid_axes(*given, rank) : std::nullopt;
+}
+
+MaybeSizes squeezed_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  const auto given = at.list("axes", 1);
+  if (x == nullptr || !given || (given->empty() && !numbers_of(*x))) return std::nullopt;
+  const Axes axes = normalize_axes(*given, x->size());
+  Sizes result;
+  for (size_t axis = 0; axis < x->size(); ++axis) {
+    const Size size = (*x)[axis];
+    const bool goes = axes.empty() ? size.is(1) : std::ranges::count(axes, axis) > 0;
+    if (goes && size.known() && !size.is(1)) return std::nullopt;
+    if (!goes) result.push_back(size);
+  }
+  return result;
+}
+
+MaybeSizes unsqueezed_shape(Inference& at) {
+  MaybeSizes shape = same_shape_as<0>(at);
+  const auto given = at.list("axes", 1);
+  if (!shape || !given) return std::nullopt;
+  Axes axes = normalize_axes(*given, shape->size() + given->size());
+  std::ranges::sort(axes);
+  for (const int64_t axis : axes) shape->insert(shape->begin() + static_cast<ptrdiff_t>(axis), {1});
+  return shape;
+}
+
+std::optional<size_t> first_input(const Node& /*node*/, Analysis& /*analysis*/) { return 0; }
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "Flatten",
+     .shape = flattened_shape,
+     .values = same_values,
+     .traits = kMoves | kView,
+     .make = make_flatten},
+    {.name = "Identity",
+     .shape = same_shape_as<0>,
+     .values = same_values,
+     .axes = {AxisMap::Kind::kElementwise},
+     .traits = kMoves,
+     .unchanged_input = first_input,
+     .make = make_identity},
+    {.name = "Reshape",
+     .shape = reshaped_shape,
+     .values = same_values,
+     .traits = kMoves | kView | kChecksSizes,
+     .make = make_reshape},
+    {.name = "Squeeze",
+     .shape = squeezed_shape,
+     .values = same_values,
+     .axes = {AxisMap::Kind::kDrops, "axes", squeezed_axes},
+     .traits = kMoves | kView | kChecksSizes,
+     .make = make_squeeze},
+    {.name = "Unsqueeze",
+     .shape = unsqueezed_shape,
+     .values = same_values,
+     .traits = kMoves | kView,
+     .make = make_unsqueeze},
 };
 
 }  // namespace
 
-OperatorTable reshape_operators() { return kRows; }
+OperatorTable reshape_operators() { return kOperators; }
 
 }  // namespace isonnx

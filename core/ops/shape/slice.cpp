@@ -1,68 +1,13 @@
-// Operators that cut tensors apart and join them.
 #include <algorithm>
 
+#include <numeric>
 #include "ops/arguments.h"
-#include "ops/registry.h"
-#include "ops/shape/axes.h"
+#include "ops/definition.h"
 #include "ops/shape/regions.h"
-#include "ops/shape/split.h"
-#include "ops/shape/tensor_argument.h"
 
 namespace isonnx {
 
-void check_split_sizes(const Tensor& sizes, int64_t length) {
-  int64_t total = 0;
-  for (int64_t i = 0; i < sizes.size(); ++i) {
-    const int64_t size = integer_at(sizes, i);
-    if (size < 0) fail(ErrorCode::kInvalidArgument, "part ", i, " has the negative size ", size);
-    total = checked_add(total, size);
-  }
-  if (total != length) {
-    fail(ErrorCode::kShapeMismatch, "the parts add up to ", total, ", but the axis has size ",
-         length);
-  }
-}
-
 namespace {
-
-Operator make_concat(const Node& node) {
-  return [axis = node.attribute_or<int64_t>("axis", 1)](Context& context) {
-    const auto part_at = [&](size_t index) { return context.input(index); };
-    context.set_output(0, concatenated(context, context.input_count(), part_at, axis));
-  };
-}
-
-Operator make_split(const Node& node) {
-  const auto parts = static_cast<int64_t>(node.outputs.size());
-  if (const auto* stated = node.find_attribute<int64_t>("num_outputs");
-      stated != nullptr && *stated != parts) {
-    fail(ErrorCode::kInvalidModel, "num_outputs is ", *stated, ", but there are ", parts,
-         " outputs");
-  }
-  return [parts, listed = TensorArgument(node, "split", 1), axis = node.attribute<int64_t>("axis"),
-          may_be_uneven = node.version >= 18](Context& context) {
-    const Tensor& x = context.input(0);
-    const size_t index = normalize_axis(axis, x.rank());
-    const int64_t length = x.shape()[index];
-    const Tensor* sizes = listed.get(context);
-    if (sizes != nullptr && sizes->size() == 0) sizes = nullptr;
-    if (sizes != nullptr) {
-      expect_shape(sizes->shape(), {parts}, "split");
-      check_split_sizes(*sizes, length);
-    } else if (length % parts != 0 && !may_be_uneven) {
-      fail(ErrorCode::kShapeMismatch, "cannot split axis ", axis, " of ", x.shape(), " into ",
-           parts, " equal parts");
-    }
-    const int64_t even = length / parts + (length % parts != 0 ? 1 : 0);
-    int64_t first = 0;
-    for (size_t i = 0; std::cmp_less(i, parts); ++i) {
-      const int64_t count = sizes != nullptr ? integer_at(*sizes, static_cast<int64_t>(i))
-                                             : std::min(even, length - first);
-      if (context.has_output(i)) context.set_output(i, extracted(context, x, index, first, count));
-      first += count;
-    }
-  };
-}
 
 struct Stretch {
   int64_t first;
@@ -90,7 +35,7 @@ Operator make_slice(const Node& node) {
     const Shape ends = listed_ends.get(context).value_or(Shape());
     const Shape steps = listed_steps.get(context).value_or(Shape(starts.size(), 1));
     const Axes axes =
-        normalize_axes(listed_axes.get(context).value_or(first_axes(starts.size())), x.rank());
+        normalize_axes(listed_axes.get(context).value_or(axis_range(0, starts.size())), x.rank());
     if (ends.size() != starts.size() || axes.size() != starts.size() ||
         steps.size() != starts.size()) {
       fail(ErrorCode::kInvalidArgument, "starts ", starts, ", ends ", ends, ", axes ", axes,
@@ -109,14 +54,91 @@ Operator make_slice(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"Concat", make_concat, kPortable | kNoArithmetic},
-    {"Slice", make_slice, kPortable | kNoArithmetic},
-    {"Split", make_split, kPortable | kNoArithmetic, nullptr, kOnnxDomain, 2},
+struct Cut {
+  int64_t axis;
+  int64_t start;
+  int64_t end;
+  int64_t step;
+
+  Stretch of(int64_t size) const { return clamp_slice(start, end, step, size); }
+};
+
+// Nothing unless all of the node's arguments are known and fit together.
+std::optional<std::vector<Cut>> known_cuts(const Node& node, size_t rank, Analysis& analysis) {
+  const auto starts = analysis.list(node, "starts", 1);
+  const auto ends = analysis.list(node, "ends", 2);
+  auto given_axes = analysis.list(node, "axes", 3);
+  auto steps = analysis.list(node, "steps", 4);
+  if (!starts || !ends || !given_axes || !steps) return std::nullopt;
+  const size_t count = starts->size();
+  if (node.find("axes") == nullptr && !node.has_input(3)) {
+    given_axes->resize(count);
+    std::iota(given_axes->begin(), given_axes->end(), 0);
+  }
+  if (!node.has_input(4)) steps->assign(count, 1);
+  const std::optional<Axes> axes = valid_axes(*given_axes, rank);
+  if (!axes || axes->size() != count || ends->size() != count || steps->size() != count) {
+    return std::nullopt;
+  }
+  std::vector<Cut> cuts(count);
+  for (size_t i = 0; i < count; ++i) cuts[i] = {(*axes)[i], (*starts)[i], (*ends)[i], (*steps)[i]};
+  return cuts;
+}
+
+MaybeSizes sliced_shape(Inference& at) {
+  MaybeSizes shape = same_shape_as<0>(at);
+  if (!shape) return std::nullopt;
+  const auto cuts = known_cuts(at.node, shape->size(), at.analysis);
+  if (!cuts) {
+    const auto axes = at.list("axes", 3);
+    if (!axes || axes->empty()) return at.unknown(shape->size());
+    for (const int64_t axis : normalize_axes(*axes, shape->size())) (*shape)[axis] = at.unknown();
+    return shape;
+  }
+  for (const Cut& cut : *cuts) {
+    if (cut.start == 0 && cut.step == 1 && cut.end == INT64_MAX) continue;
+    Size& size = (*shape)[cut.axis];
+    size = at.apply(size, [&](int64_t length) { return cut.of(length).count; });
+  }
+  return shape;
+}
+
+MaybeSizes sliced_values(Inference& at) {
+  const Sizes* x = at.analysis.values(at.node.inputs[0]);
+  const auto cuts = x != nullptr ? known_cuts(at.node, 1, at.analysis) : std::nullopt;
+  if (!cuts || cuts->size() != 1 || cuts->front().step != 1) return std::nullopt;
+  const auto [first, count] = cuts->front().of(std::ssize(*x));
+  return Sizes(x->data() + first, x->data() + first + count);
+}
+
+std::optional<Axes> sliced_axes(const Node& node, size_t rank, Analysis& analysis) {
+  const auto cuts = known_cuts(node, rank, analysis);
+  if (!cuts) return std::nullopt;
+  Axes axes;
+  for (const Cut& cut : *cuts) axes.push_back(cut.axis);
+  return axes;
+}
+
+std::optional<size_t> takes_all(const Node& node, Analysis& analysis) {
+  if (!if_shape_stays(node, analysis)) return std::nullopt;
+  const auto cuts = known_cuts(node, analysis.shape(node.inputs[0])->size(), analysis);
+  if (!cuts || std::ranges::any_of(*cuts, [](const Cut& cut) { return cut.step != 1; }))
+    return std::nullopt;
+  return 0;
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "Slice",
+     .shape = sliced_shape,
+     .values = sliced_values,
+     .axes = {AxisMap::Kind::kAlong, "axes", sliced_axes},
+     .traits = kMoves,
+     .unchanged_input = takes_all,
+     .make = make_slice},
 };
 
 }  // namespace
 
-OperatorTable slice_operators() { return kRows; }
+OperatorTable slice_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -2,14 +2,12 @@
 #include <algorithm>
 
 #include "ops/arguments.h"
-#include "ops/registry.h"
-#include "ops/signal/fft.h"
+#include "ops/definition.h"
 #include "ops/view.h"
 
 namespace isonnx {
 namespace {
 
-// The inverse is the forward transform with real and imaginary parts swapped before and after.
 struct Transform {
   int64_t length;
   bool is_inverse = false;
@@ -20,69 +18,18 @@ struct Transform {
   int64_t output_parts() const { return is_onesided && is_inverse ? 1 : 2; }
 };
 
-// The first sample of one signal in [outer, inner, samples, parts].
-void* line_at(const View& lines, int64_t index) {
-  return lines.at(0, index / lines.shape[1]).at(0, index % lines.shape[1]).data;
-}
-
-template <typename Stored, typename Real>
-void load(const Transform& transform, const View& lines, int64_t index, const Stored* window,
-          Complex<Real>* x) {
-  const auto* sample = static_cast<const Stored*>(line_at(lines, index));
-  const auto length = static_cast<size_t>(transform.length);
-  const bool is_half = transform.is_inverse && transform.is_onesided;
-  const size_t count =
-      std::min(static_cast<size_t>(lines.shape[2]), is_half ? length / 2 + 1 : length);
-  std::fill(x + count, x + length, Complex<Real>{});
-  for (size_t k = 0; k < count; ++k, sample += lines.strides[2]) {
-    Complex<Real> value = {sample[0], lines.shape[3] == 2 ? sample[1] : 0};
-    if (window != nullptr) value = {value.real * window[k], value.imaginary * window[k]};
-    if (is_half && (k == 0 || 2 * k == length)) value.imaginary = 0;
-    if (is_half && k > 0) x[length - k] = {-value.imaginary, value.real};
-    x[k] = transform.is_inverse ? Complex<Real>{value.imaginary, value.real} : value;
-  }
-}
-
-template <typename Stored, typename Real>
-void store(const Transform& transform, const Complex<Real>* y, bool was_real, const View& lines,
-           int64_t index) {
-  auto* sample = static_cast<Stored*>(line_at(lines, index));
-  const auto divisor = static_cast<Real>(transform.length);
-  for (int64_t k = 0; k < lines.shape[2]; ++k, sample += lines.strides[2]) {
-    Complex<Real> value = y[k];
-    if (transform.is_inverse) value = {value.imaginary / divisor, value.real / divisor};
-    // These bins of a real signal are real, whatever the rounding errors say.
-    if (was_real && (k == 0 || 2 * k == transform.length)) value.imaginary = 0;
-    // Adding 0 hides the signs that zeros take from the order of the steps.
-    sample[0] = static_cast<Stored>(value.real) + 0;
-    if (lines.shape[3] == 2) sample[1] = static_cast<Stored>(value.imaginary) + 0;
-  }
-}
-
-template <typename Stored, typename Real>
-void transform_lines_of(Context& context, const Transform& transform, const View& input,
-                        const void* window, const View& output) {
-  const Fft<Real> fft(context, transform.length);
-  const int64_t lines = output.shape[0] * output.shape[1];
-  const size_t work_bytes = checked_byte_size(element_type_of<Real>(), {fft.work_size(), 2});
-  context.threads().for_ranges(
-      lines, 100 + fft.cost(), [&](int64_t begin, int64_t end, int worker) {
-        auto* work = static_cast<Complex<Real>*>(context.threads().scratch(worker, work_bytes));
-        for (int64_t i = begin; i < end; ++i) {
-          load(transform, input, i, static_cast<const Stored*>(window), work);
-          store<Stored>(transform, fft.transform(work), input.shape[3] == 1, output, i);
-        }
-      });
-}
-
 // Both views are [outer, inner, samples, parts]. The window may be null.
 void transform_lines(Context& context, const Transform& transform, const View& input,
                      const void* window, const View& output) {
   if (element_count(output.shape) == 0) return;
-  auto run = transform_lines_of<float, float>;
-  if (transform.computes_in_float64) run = transform_lines_of<float, double>;
-  if (input.type == ElementType::kFloat64) run = transform_lines_of<double, double>;
-  run(context, transform, input, window, output);
+  context.host_kernels().fourier({.type = input.type,
+                                  .computes_in_float64 = transform.computes_in_float64,
+                                  .length = transform.length,
+                                  .is_inverse = transform.is_inverse,
+                                  .is_onesided = transform.is_onesided,
+                                  .input = {input.data, input.shape, input.strides},
+                                  .window = window,
+                                  .output = {output.data, output.shape, output.strides}});
 }
 
 void expect_signal(const Shape& shape) {
@@ -108,6 +55,13 @@ View lines_along(const Tensor& tensor, size_t axis) {
   return View(tensor, {split.outer, split.length, split.inner, shape.back()}).swapped(1, 2);
 }
 
+// Of the real signal that has this many bins on one side.
+int64_t whole_length(int64_t bins) { return checked_multiply(2, bins - 1); }
+
+int64_t frame_count(int64_t samples, int64_t length, int64_t step) {
+  return (samples - length) / step + 1;
+}
+
 Operator make_dft(const Node& node) {
   return [is_inverse = node.flag("inverse"), is_onesided = node.flag("onesided"),
           fixed_axis = node.attribute_or<int64_t>("axis", -2)](Context& context) {
@@ -120,7 +74,7 @@ Operator make_dft(const Node& node) {
       fail(ErrorCode::kInvalidArgument, "axis ", given, " holds the real and imaginary parts");
     }
     const int64_t samples = x.shape()[axis];
-    const int64_t whole = is_inverse && is_onesided ? checked_multiply(2, samples - 1) : samples;
+    const int64_t whole = is_inverse && is_onesided ? whole_length(samples) : samples;
     const int64_t length = context.has_input(1) ? positive_input(context, 1, "dft_length")
                                                 : positive(whole, "the length of the transform");
     const Transform transform = {length, is_inverse, is_onesided};
@@ -152,7 +106,7 @@ Operator make_stft(const Node& node) {
     // Atan(imaginary / real), and one such bin would make all their audio NaN.
     const Transform transform = {
         .length = length, .is_onesided = is_onesided, .computes_in_float64 = true};
-    const int64_t count = (shape[1] - length) / step + 1;
+    const int64_t count = frame_count(shape[1], length, step);
     View frames = View(context.input(0), shape).range(1, 0, length).repeated(1, count);
     frames.strides[1] = std::min(step, shape[1]) * shape[2];
     transform_lines(context, transform, frames, window.data(),
@@ -160,13 +114,50 @@ Operator make_stft(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"DFT", make_dft, kWidensHalves},
-    {"STFT", make_stft, kWidensHalves},
+MaybeSizes dft_shape(Inference& at) {
+  MaybeSizes shape = same_shape_as<0>(at);
+  const Size axis =
+      at.node.has_input(2) ? at.integer(2) : Size{at.node.attribute_or<int64_t>("axis", -2)};
+  if (!shape || shape->size() < 2) return std::nullopt;
+  if (!axis.known()) return at.unknown(shape->size());
+  Transform transform{0, at.node.flag("inverse"), at.node.flag("onesided")};
+  Size& size = (*shape)[normalize_axis(axis.value, shape->size())];
+  if (at.node.has_input(1)) {
+    size = at.integer(1);
+  } else if (transform.is_inverse && transform.is_onesided) {
+    size = at.apply(size, [](int64_t bins) { return whole_length(bins); });
+  }
+  size = at.apply(size, [&](int64_t length) {
+    transform.length = length;
+    return transform.output_length();
+  });
+  shape->back() = {transform.output_parts()};
+  return shape;
+}
+
+MaybeSizes stft_shape(Inference& at) {
+  const Size samples = at.size(0, 1);
+  const Size step = at.integer(1);
+  Size length = at.node.has_input(2) ? at.size(2, 0) : samples;
+  if (at.node.has_input(3)) length = at.integer(3);
+  Size frames = at.unknown();
+  if (samples.known() && length.known() && step.known()) {
+    frames = {frame_count(samples.value, positive(length.value, "a frame"),
+                          positive(step.value, "the step"))};
+  }
+  const Size bins = at.apply(length, [&](int64_t count) {
+    return Transform{.length = count, .is_onesided = at.node.flag("onesided")}.output_length();
+  });
+  return Sizes{at.size(0, 0), frames, bins, {2}};
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "DFT", .shape = dft_shape, .traits = kWidensHalves, .make = make_dft},
+    {.name = "STFT", .shape = stft_shape, .traits = kWidensHalves, .make = make_stft},
 };
 
 }  // namespace
 
-OperatorTable dft_operators() { return kRows; }
+OperatorTable dft_operators() { return kOperators; }
 
 }  // namespace isonnx

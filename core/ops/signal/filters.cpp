@@ -4,7 +4,7 @@
 #include "math/circle.h"
 #include "math/logarithm.h"
 #include "ops/arguments.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -76,15 +76,23 @@ void mel_weight_matrix(Context& context) {
   convert_into(context.kernels(), weights, y);
 }
 
-constexpr OperatorRow kRows[] = {
-    {"BlackmanWindow", make_blackman},
-    {"HammingWindow", make_hamming},
-    {"HannWindow", make_hann},
-    {"MelWeightMatrix", [](const Node&) -> Operator { return mel_weight_matrix; }},
+Operator make_mel_weight_matrix(const Node& /*node*/) { return mel_weight_matrix; }
+
+MaybeSizes window_shape(Inference& at) { return Sizes{at.integer(0)}; }
+
+MaybeSizes mel_shape(Inference& at) {
+  return Sizes{at.sum(at.quotient(at.integer(1), {2}), {1}), at.integer(0)};
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "BlackmanWindow", .shape = window_shape, .make = make_blackman},
+    {.name = "HammingWindow", .shape = window_shape, .make = make_hamming},
+    {.name = "HannWindow", .shape = window_shape, .make = make_hann},
+    {.name = "MelWeightMatrix", .shape = mel_shape, .make = make_mel_weight_matrix},
 };
 
 }  // namespace
 
-OperatorTable filters_operators() { return kRows; }
+OperatorTable filters_operators() { return kOperators; }
 
 }  // namespace isonnx

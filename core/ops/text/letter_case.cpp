@@ -1,8 +1,9 @@
 #include "ops/text/letter_case.h"
 
-#include <util/utf.h>
+#include <utf8.h>
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 
 namespace isonnx {
@@ -18,10 +19,10 @@ struct CaseRange {
 
 #include "ops/text/letter_case_table.inc"
 
-constexpr re2::Rune kDottedCapitalI = 0x130;
-constexpr re2::Rune kDotlessSmallI = 0x131;
+constexpr int32_t kDottedCapitalI = 0x130;
+constexpr int32_t kDotlessSmallI = 0x131;
 
-re2::Rune mapped(re2::Rune character, LetterCase wanted, bool turkic) {
+int32_t mapped(int32_t character, LetterCase wanted, bool turkic) {
   const bool lower = wanted == LetterCase::kLower;
   if (turkic && character == (lower ? 'I' : 'i')) return lower ? kDotlessSmallI : kDottedCapitalI;
   const auto table = lower ? std::span<const CaseRange>(kToLower) : kToUpper;
@@ -35,17 +36,13 @@ re2::Rune mapped(re2::Rune character, LetterCase wanted, bool turkic) {
 
 std::string in_case(const std::string& text, LetterCase wanted, bool turkic) {
   std::string result;
-  for (size_t at = 0; at < text.size();) {
-    re2::Rune character = 0;
-    const auto length = static_cast<size_t>(re2::chartorune(&character, text.c_str() + at));
-    const re2::Rune changed = mapped(character, wanted, turkic);
-    if (changed == character) {
-      result.append(text, at, length);
-    } else {
-      char bytes[re2::UTFmax];
-      result.append(bytes, static_cast<size_t>(re2::runetochar(bytes, &changed)));
+  for (auto at = text.begin(); at != text.end();) {
+    for (const auto invalid = utf8::find_invalid(at, text.end()); at != invalid;) {
+      const auto character = static_cast<int32_t>(utf8::unchecked::next(at));
+      utf8::unchecked::append(mapped(character, wanted, turkic), std::back_inserter(result));
     }
-    at += length;
+    // A byte that starts no character stays as it is.
+    if (at != text.end()) result += *at++;
   }
   return result;
 }

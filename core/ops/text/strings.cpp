@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ops/arguments.h"
-#include "ops/registry.h"
+#include "ops/definition.h"
 #include "ops/text/letter_case.h"
 
 namespace isonnx {
@@ -137,15 +137,34 @@ Operator make_regex_full_match(const Node& node) {
   };
 }
 
-constexpr OperatorRow kRows[] = {
-    {"RegexFullMatch", make_regex_full_match},
-    {"StringConcat", make_string_concat},
-    {"StringNormalizer", make_string_normalizer},
-    {"StringSplit", make_string_split},
+MaybeSizes normalized_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  if (x == nullptr) return std::nullopt;
+  return with_axis_replaced(*x, -1, at.unknown(1));
+}
+
+MaybeSizes split_shapes(Inference& at) {
+  MaybeSizes shape = same_shape_as<0>(at);
+  at.set_shape(1, shape);
+  if (shape) shape->push_back(at.unknown());
+  return shape;
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "RegexFullMatch", .shape = same_shape_as<0>, .make = make_regex_full_match},
+    {.name = "StringConcat", .shape = broadcast_shape, .make = make_string_concat},
+    {.name = "StringNormalizer",
+     .shape = normalized_shape,
+     .traits = kSizedByValues,
+     .make = make_string_normalizer},
+    {.name = "StringSplit",
+     .shape = split_shapes,
+     .traits = kSizedByValues,
+     .make = make_string_split},
 };
 
 }  // namespace
 
-OperatorTable strings_operators() { return kRows; }
+OperatorTable strings_operators() { return kOperators; }
 
 }  // namespace isonnx

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "ops/arguments.h"
+#include "ops/definition.h"
 #include "ops/indexing/vocabulary.h"
-#include "ops/registry.h"
 #include "ops/shape/tensor_argument.h"
 
 namespace isonnx {
@@ -17,6 +17,15 @@ Tensor pool_of(const Node& node) {
   std::optional<Tensor> pool = attribute_tensor(node, name);
   if (!pool) Node::fail_missing(name);
   return *pool;
+}
+
+int64_t width_of(const std::vector<int64_t>& columns) {
+  int64_t width = 0;
+  for (const int64_t column : columns) {
+    if (column < 0) fail(ErrorCode::kInvalidModel, "ngram_indexes holds ", column);
+    width = std::max(width, checked_add(column, 1));
+  }
+  return width;
 }
 
 // The n-grams form a trie, in which a token is its position in the pool.
@@ -60,14 +69,11 @@ class TfIdfVectorizer {
         shortest_(node.attribute<int64_t>("min_gram_length")),
         longest_(node.attribute<int64_t>("max_gram_length")),
         max_skip_(node.attribute<int64_t>("max_skip_count")),
-        columns_(node.attribute<std::vector<int64_t>>("ngram_indexes")) {
+        columns_(node.attribute<std::vector<int64_t>>("ngram_indexes")),
+        width_(width_of(columns_)) {
     if (shortest_ < 1 || longest_ < shortest_ || max_skip_ < 0) {
       fail(ErrorCode::kInvalidModel, "there are no n-grams of length ", shortest_, " to ", longest_,
            " that skip up to ", max_skip_);
-    }
-    for (const int64_t column : columns_) {
-      if (column < 0) fail(ErrorCode::kInvalidModel, "ngram_indexes holds ", column);
-      width_ = std::max(width_, checked_add(column, 1));
     }
     if (mode_ != Mode::kTf) weights_ = node.attribute_or<std::vector<float>>("weights", {});
     if (!weights_.empty() && weights_.size() != columns_.size()) {
@@ -127,18 +133,27 @@ class TfIdfVectorizer {
   int64_t longest_;
   int64_t max_skip_;
   std::vector<int64_t> columns_;  // For each n-gram, as are the weights.
+  int64_t width_;
   std::vector<float> weights_;
-  int64_t width_ = 0;
   std::unordered_map<int64_t, int64_t> next_;
   std::vector<int64_t> gram_of_{-1};  // For each state; negative where no n-gram ends.
 };
 
 Operator make_tf_idf_vectorizer(const Node& node) { return TfIdfVectorizer(node); }
 
-constexpr OperatorRow kRows[] = {{"TfIdfVectorizer", make_tf_idf_vectorizer}};
+MaybeSizes tf_idf_shape(Inference& at) {
+  const Sizes* x = at.shape(0);
+  if (x == nullptr) return std::nullopt;
+  const Size width{width_of(at.node.attribute<std::vector<int64_t>>("ngram_indexes"))};
+  return x->size() == 2 ? Sizes{x->front(), width} : Sizes{width};
+}
+
+constexpr OperatorDef kOperators[] = {
+    {.name = "TfIdfVectorizer", .shape = tf_idf_shape, .make = make_tf_idf_vectorizer},
+};
 
 }  // namespace
 
-OperatorTable tf_idf_operators() { return kRows; }
+OperatorTable tf_idf_operators() { return kOperators; }
 
 }  // namespace isonnx

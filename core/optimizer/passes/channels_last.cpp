@@ -9,10 +9,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "ops/registry.h"
 #include "ops/shape/axes.h"
 #include "ops/tensor_work.h"
-#include "optimizer/analysis/inference.h"
-#include "optimizer/analysis/operator_kinds.h"
 #include "optimizer/passes/passes.h"
 
 namespace isonnx::optimizer {
@@ -45,32 +44,29 @@ Axes without(const Axes& layout, const Axes& dropped) {
 class Move {
  public:
   Move(const Node& node, Rewriter& rewriter, StoredForms& forms)
-      : node_(node), rewriter_(rewriter), analysis_(rewriter.analysis()), forms_(forms) {}
+      : node_(node),
+        rewriter_(rewriter),
+        analysis_(rewriter.analysis()),
+        forms_(forms),
+        map_(operator_of(node).axes) {}
 
   bool attempt() {
-    if (is_convolution(node_) || is_window_pooling(node_)) return window();
-    if (maps_elements(node_) || broadcasts_inputs(node_) || node_.is("Concat"))
-      return combination();
+    if (map_.kind == Kind::kWindow) return window();
+    if (map_.kind == Kind::kElementwise || map_.kind == Kind::kJoins) return combination();
     const Transposed* form = node_.has_input(0) ? form_of(node_.inputs[0]) : nullptr;
     if (form == nullptr) return false;
     layout_ = form->permutation;
     moved_ = node_;
     moved_.inputs[0] = form->source;
-    if (is_global_pooling(node_) || is_one_of(node_, {"Pad", "Resize", "Upsample"})) {
-      moved_.attributes["channels_last"] = int64_t{1};
-      return is_channels_last() && finish();
-    }
-    if (is_reduction(node_) || is_one_of(node_, {"ArgMax", "ArgMin"})) return reduction();
-    if (is_one_of(node_, {"QuantizeLinear", "DequantizeLinear"})) return quantization();
-    if (is_one_of(node_, {"Softmax", "LogSoftmax"})) return softmax();
-    if (is_one_of(node_, {"Shape", "Size"})) return measurement();
-    if (node_.is("Split")) return move_axis() && finish();
-    if (node_.is("Slice")) return slice();
-    if (node_.is("Squeeze")) return squeeze();
-    return node_.is("Reshape") && reshape();
+    if (node_.is("Shape") || node_.is("Size")) return measurement();
+    if (node_.is("Reshape")) return reshape();
+    const std::optional<Axes> axes = move_axes();
+    return axes && arrange_result(*axes) && finish();
   }
 
  private:
+  using Kind = AxisMap::Kind;
+
   const Transposed* form_of(const Variable* variable) const {
     const auto found = variable != nullptr ? forms_.find(variable->id) : forms_.end();
     if (found == forms_.end() || rewriter_.producer(found->second.source) == nullptr)
@@ -89,7 +85,7 @@ class Move {
     const Sizes* shape = analysis_.shape(variable);
     if (shape != nullptr && shape->size() < layout_.size()) {
       if (std::ranges::all_of(*shape, [](const Size& size) { return size.is(1); })) return variable;
-      Variable* axes = rewriter_.integers(node_, first_axes(layout_.size() - shape->size()));
+      Variable* axes = rewriter_.integers(node_, axis_range(0, layout_.size() - shape->size()));
       variable =
           rewriter_.emit_value(rewriter_.make_node("Unsqueeze", node_, {variable, axes}), type);
     }
@@ -123,7 +119,7 @@ class Move {
     const Sizes* x = analysis_.input_shape(node_, 0);
     const Sizes* y = analysis_.shape(node_.outputs[0]);
     if (y == nullptr || y->size() < 3 || (x != nullptr && x->size() != y->size()) ||
-        node_.has_output(1)) {
+        !map_.named(node_, y->size(), analysis_)) {
       return false;
     }
     layout_ = to_channels_first(y->size());
@@ -143,81 +139,48 @@ class Move {
     if (leader == node_.inputs.end()) return false;
     layout_ = form_of(*leader)->permutation;
     moved_ = node_;
-    if (node_.is("Concat") && !move_axis()) return false;
+    if (!move_axes()) return false;
     for (Variable*& input : moved_.inputs) {
       if (input != nullptr) input = stored(input);
     }
     return finish();
   }
 
-  bool move_axis() {
-    const auto* given = node_.find_attribute<int64_t>("axis");
-    const auto axes = given != nullptr ? valid_axes({given, 1}, layout_.size()) : std::nullopt;
-    if (axes) moved_.attributes["axis"] = layout_[(*axes)[0]];
-    return axes.has_value();
+  // Returns the logical axes that the node names.
+  std::optional<Axes> move_axes() {
+    std::optional<Axes> axes = map_.named(node_, layout_.size(), analysis_);
+    if (axes) map_.rename(moved_, permuted(layout_, *axes));
+    return axes;
   }
 
-  void move_axes(const Axes& logical, bool as_input, size_t input) {
-    const Axes axes = permuted(layout_, logical);
-    if (as_input) {
-      moved_.inputs.resize(std::max(moved_.inputs.size(), input + 1));
-      moved_.inputs[input] = rewriter_.integers(node_, axes);
-    } else {
-      moved_.attributes["axes"] = std::vector<int64_t>(axes.begin(), axes.end());
+  // Finds the layout of the result. False if the move would change bits, or gain nothing.
+  bool arrange_result(Axes axes) {
+    switch (map_.kind) {
+      case Kind::kImage: moved_.attributes["channels_last"] = int64_t{1}; return is_channels_last();
+      case Kind::kRows: return layout_[axes[0]] == std::ssize(layout_) - 1;
+      case Kind::kReduces:
+        std::ranges::sort(axes);
+        if (axes.empty() || axes.size() == layout_.size() ||
+            !std::ranges::is_sorted(permuted(layout_, axes)))
+          return false;
+        if (!node_.flag("keepdims")) layout_ = without(layout_, axes);
+        return true;
+      case Kind::kDrops: layout_ = without(layout_, axes); return true;
+      default: return true;
     }
-  }
-
-  bool reduction() {
-    std::optional<Axes> axes = reduced_axes(node_, layout_.size(), analysis_);
-    if (!axes || axes->empty() || axes->size() == layout_.size()) return false;
-    std::ranges::sort(*axes);
-    if (!std::ranges::is_sorted(permuted(layout_, *axes))) return false;
-    if (!move_axis()) move_axes(*axes, node_.has_input(1), 1);
-    if (!node_.flag("keepdims")) layout_ = without(layout_, *axes);
-    return finish();
-  }
-
-  bool quantization() {
-    const Sizes* scale = analysis_.input_shape(node_, 1);
-    if (scale == nullptr || scale->size() > 1 || node_.flag("block_size")) return false;
-    return (move_axis() || scale->empty()) && finish();
-  }
-
-  // Only where that makes the rows dense. Older versions spread over several axes.
-  bool softmax() {
-    return node_.version >= 13 && move_axis() &&
-           moved_.attribute<int64_t>("axis") == std::ssize(layout_) - 1 && finish();
   }
 
   bool measurement() {
     if (node_.is("Shape")) {
-      const auto [first, last] = reported_axes(node_, layout_.size());
       Variable* sizes = rewriter_.emit_value(
           rewriter_.make_node("Shape", node_, {moved_.inputs[0]}), ElementType::kInt64);
-      Variable* places = rewriter_.integers(node_, layout_.slice(first, last));
+      Variable* places =
+          rewriter_.integers(node_, permuted(layout_, ReportedAxes(node_).of_rank(layout_.size())));
       moved_ = rewriter_.make_node("Gather", node_, {sizes, places});
       moved_.attributes["axis"] = int64_t{0};
     }
     rewriter_.emit_instead(std::move(moved_), node_);
     return true;
-  }
-
-  bool slice() {
-    const auto cuts = slice_axes(node_, layout_.size(), analysis_);
-    if (!cuts) return false;
-    Axes axes;
-    for (const SliceAxis& cut : *cuts) axes.push_back(cut.axis);
-    move_axes(axes, node_.has_input(1), 3);
-    return finish();
-  }
-
-  bool squeeze() {
-    const std::optional<std::vector<int64_t>> given = analysis_.list(node_, "axes", 1);
-    const std::optional<Axes> axes = given ? valid_axes(*given, layout_.size()) : std::nullopt;
-    if (!axes || axes->empty()) return false;
-    move_axes(*axes, node_.has_input(1), 1);
-    layout_ = without(layout_, *axes);
-    return finish();
   }
 
   // One that only regroups the pixels, as before a vision transformer.
@@ -245,6 +208,7 @@ class Move {
   Rewriter& rewriter_;
   Analysis& analysis_;
   StoredForms& forms_;
+  const AxisMap& map_;
   Axes layout_;
   Node moved_;
 };

@@ -8,7 +8,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "optimizer/analysis/operator_kinds.h"
+#include "ops/registry.h"
 #include "optimizer/passes/passes.h"
 #include "optimizer/signature.h"
 

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "isonnx/error.h"
-#include "optimizer/analysis/operator_kinds.h"
+#include "ops/registry.h"
+#include "optimizer/evaluate.h"
 #include "optimizer/passes/passes.h"
-#include "runtime/evaluate.h"
 
 namespace isonnx::optimizer {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "optimizer/analysis/operator_kinds.h"
+#include "ops/registry.h"
 #include "optimizer/passes/passes.h"
 
 namespace isonnx::optimizer {
@@ -44,9 +44,8 @@ class Sweeper {
     }
   }
 
-  // Without them, these operators have faster ways to the same first output.
   int64_t drop_optional_outputs(Node& node) const {
-    if (!is_one_of(node, {"MaxPool", "Dropout", "LayerNormalization"})) return 0;
+    if (!operator_of(node).has(kSparesOutputs)) return 0;
     const size_t before = node.outputs.size();
     while (!is_live(node.outputs.back())) node.outputs.pop_back();
     return static_cast<int64_t>(before - node.outputs.size());

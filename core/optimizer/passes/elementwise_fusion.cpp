@@ -3,28 +3,42 @@
 // Keeps bits: the program holds each node's own instructions, with the rounding to each node's
 // type.
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "ops/elementwise/emit.h"
-#include "optimizer/fusion.h"
+#include "optimizer/chain.h"
 #include "optimizer/passes/passes.h"
+#include "optimizer/pattern.h"
 
 namespace isonnx::optimizer {
+namespace {
+
+bool is_elementwise(const Node& node, const Match& match) {
+  return elementwise_form(node, *match.analysis).has_value();
+}
+
+// A small value that is broadcast later would be computed again for each element.
+bool joins_chain(const Node& node, const Match& match) {
+  return is_elementwise(node, match) &&
+         !is_repeated_in(node.outputs[0], match.last().outputs[0], *match.analysis) &&
+         chain_of(match.nodes, *match.analysis).has_value();
+}
+
+std::optional<Node> fuse(const Match& match) {
+  const std::optional<Chain> chain =
+      match.nodes.size() > 1 ? chain_of(match.nodes, *match.analysis) : std::nullopt;
+  if (!chain) return std::nullopt;
+  Node node{
+      .op_type = "Elementwise", .domain = std::string(kInternalDomain), .inputs = chain->inputs};
+  node.attributes["program"] = std::make_shared<const Program>(chain->program);
+  return node;
+}
+
+}  // namespace
 
 int64_t fuse_elementwise(Model& model, Analysis& analysis) {
-  const auto admits = [](const Node& node) { return elementwise_form(node).has_value(); };
-  const auto accepts = [&](Group group) {
-    // A small value that is broadcast later would be computed again for each element.
-    return !is_repeated_in(group.front()->outputs[0], group.back()->outputs[0], analysis) &&
-           chain_of(group, analysis).has_value();
-  };
-  const auto fuse = [&](Group group) -> std::optional<Node> {
-    const std::optional<Chain> chain = chain_of(group, analysis);
-    if (!chain) return std::nullopt;
-    Node node{.op_type = "Elementwise", .inputs = chain->inputs};
-    node.attributes["program"] = std::make_shared<const Program>(chain->program);
-    return node;
-  };
-  return fuse_groups(model, {admits, accepts, fuse});
+  return fuse_matches(model, analysis, any_op().where(is_elementwise).grown(joins_chain), fuse);
 }
 
 }  // namespace isonnx::optimizer

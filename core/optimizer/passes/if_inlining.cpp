@@ -4,7 +4,7 @@
 // since the names that key its draws might have to change in an outer scope.
 #include <algorithm>
 
-#include "optimizer/analysis/operator_kinds.h"
+#include "ops/registry.h"
 #include "optimizer/passes/passes.h"
 
 namespace isonnx::optimizer {
@@ -13,8 +13,7 @@ bool inline_if(const Node& node, Rewriter& rewriter) {
   if (!node.is("If")) return false;
   const Tensor* condition = node.constant_input(0);
   if (condition == nullptr || condition->size() != 1) return false;
-  Graph& branch = *node.attribute<std::shared_ptr<Graph>>(
-      condition->values<bool>()[0] ? "then_branch" : "else_branch");
+  Graph& branch = *node.subgraph(condition->values<bool>()[0] ? "then_branch" : "else_branch");
   if (branch.outputs.size() != node.outputs.size() || !branch.inputs.empty() ||
       std::ranges::any_of(branch.nodes, is_random)) {
     return false;

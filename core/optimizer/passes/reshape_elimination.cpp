@@ -4,15 +4,15 @@
 // is used only if it gives that shape for all sizes, 0 included.
 #include <algorithm>
 
-#include "optimizer/analysis/inference.h"
-#include "optimizer/analysis/operator_kinds.h"
+#include "ops/registry.h"
+#include "ops/shape/axes.h"
 #include "optimizer/passes/passes.h"
 
 namespace isonnx::optimizer {
 namespace {
 
 bool keeps_element_order(const Node& node, Analysis& analysis) {
-  if (is_view(node)) return true;
+  if (operator_of(node).has(kView)) return true;
   if (!node.is("Transpose")) return false;
   const Sizes* x = analysis.input_shape(node, 0);
   const std::optional<Axes> permutation = permutation_of(node, analysis);
@@ -26,7 +26,7 @@ bool keeps_element_order(const Node& node, Analysis& analysis) {
 
 // Whether the node may refuse sizes that a target with a -1 would take.
 bool checks_sizes(const Node& node, Analysis& analysis) {
-  if (!is_one_of(node, {"Squeeze", "Reshape"})) return false;
+  if (!operator_of(node).has(kChecksSizes)) return false;
   const auto target = node.is("Reshape") ? analysis.list(node, "shape", 1) : std::nullopt;
   if (target && std::ranges::count(*target, -1) > 0) return false;
   const auto without_ones = [&](const Variable* variable) -> std::optional<Sizes> {

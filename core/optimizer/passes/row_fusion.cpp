@@ -6,22 +6,16 @@
 #include <algorithm>
 #include <memory>
 
-#include "ops/row_group.h"
-#include "optimizer/analysis/inference.h"
-#include "optimizer/analysis/operator_kinds.h"
-#include "optimizer/fusion.h"
+#include "ops/reduction/row_group.h"
+#include "ops/registry.h"
+#include "optimizer/chain.h"
 #include "optimizer/passes/passes.h"
+#include "optimizer/pattern.h"
 
 namespace isonnx::optimizer {
 namespace {
 
-std::optional<Reduction> reduction_of(const Node& node) {
-  if (node.is("ReduceSum")) return Reduction::kSum;
-  if (node.is("ReduceMean")) return Reduction::kMean;
-  if (node.is("ReduceMax")) return Reduction::kMax;
-  if (node.is("ReduceMin")) return Reduction::kMin;
-  return std::nullopt;
-}
+std::optional<Reduction> reduction_of(const Node& node) { return operator_of(node).axes.reduction; }
 
 // A constant must have one row, and anything else the rows of `result`.
 bool has_fitting_rows(const Variable* input, const Sizes& result, Analysis& analysis) {
@@ -36,7 +30,8 @@ bool has_fitting_rows(const Variable* input, const Sizes& result, Analysis& anal
           std::all_of(shape->begin(), shape->end() - 1, [](Size size) { return size.is(1); }));
 }
 
-bool is_row_wise(const Node& node, Analysis& analysis) {
+bool is_row_wise(const Node& node, const Match& match) {
+  Analysis& analysis = *match.analysis;
   const Sizes* result = analysis.shape(node.outputs[0]);
   if (result == nullptr || result->empty() || node.output_type(0) != ElementType::kFloat32) {
     return false;
@@ -47,7 +42,8 @@ bool is_row_wise(const Node& node, Analysis& analysis) {
   const auto is_computed = [](const Variable* input) { return !input->constant; };
   if (reduction_of(node)) {
     return node.flag("keepdims") && fits(node.inputs[0]) && is_computed(node.inputs[0]) &&
-           reduced_axes(node, result->size(), analysis) == Axes{std::ssize(*result) - 1};
+           operator_of(node).axes.named(node, result->size(), analysis) ==
+               Axes{std::ssize(*result) - 1};
   }
   const std::optional<Chain> chain = chain_of(node, analysis);
   return chain && chain->program.type == ElementType::kFloat32 &&
@@ -55,10 +51,14 @@ bool is_row_wise(const Node& node, Analysis& analysis) {
          std::ranges::any_of(chain->inputs, is_computed);
 }
 
-std::optional<Node> fuse_rows(Group group, Analysis& analysis) {
-  if (std::ranges::none_of(group, [](const Node* node) { return is_reduction(*node); })) {
-    return std::nullopt;
-  }
+bool joins_group(const Node& node, const Match& match) {
+  return match.nodes.size() <= kMaxRowSteps && is_row_wise(node, match);
+}
+
+std::optional<Node> fuse(const Match& match) {
+  const std::span<const Node* const> group = match.nodes;
+  const auto reduces = [](const Node* node) { return reduction_of(*node).has_value(); };
+  if (group.size() == 1 || std::ranges::none_of(group, reduces)) return std::nullopt;
   // The first node reads nothing from the group, so it has an input with the group's rows.
   std::vector<Variable*> inputs{*std::ranges::find_if(
       group.front()->inputs, [](const Variable* input) { return input && !input->constant; })};
@@ -72,7 +72,7 @@ std::optional<Node> fuse_rows(Group group, Analysis& analysis) {
   std::vector<RowStep> steps;
   for (const Node* node : group) {
     RowStep& step = steps.emplace_back();
-    if (const std::optional<Chain> chain = chain_of(*node, analysis)) {
+    if (const std::optional<Chain> chain = chain_of(*node, *match.analysis)) {
       step.program = std::make_shared<const Program>(chain->program);
       for (Variable* input : chain->inputs) step.operands.push_back(operand_for(input));
     } else {
@@ -86,10 +86,7 @@ std::optional<Node> fuse_rows(Group group, Analysis& analysis) {
 }  // namespace
 
 int64_t fuse_row_groups(Model& model, Analysis& analysis) {
-  const auto admits = [&](const Node& node) { return is_row_wise(node, analysis); };
-  const auto accepts = [](Group group) { return group.size() <= kMaxRowSteps; };
-  const auto fuse = [&](Group group) { return fuse_rows(group, analysis); };
-  return fuse_groups(model, {admits, accepts, fuse});
+  return fuse_matches(model, analysis, any_op().where(is_row_wise).grown(joins_group), fuse);
 }
 
 }  // namespace isonnx::optimizer

@@ -7,7 +7,6 @@
 #include <map>
 #include <utility>
 
-#include "optimizer/analysis/inference.h"
 #include "optimizer/passes/passes.h"
 
 namespace isonnx::optimizer {
@@ -37,7 +36,7 @@ bool fix_reshape_target(const Node& node, Rewriter& rewriter) {
   if (!node.is("Reshape") || !node.has_input(1) || node.constant_input(1) != nullptr) return false;
   Analysis& analysis = rewriter.analysis();
   const Sizes* x = analysis.shape(node.inputs[0]);
-  const std::optional<Sizes> target = symbolic_list(node.inputs[1], analysis);
+  const std::optional<Sizes> target = analysis.symbolic_list(node.inputs[1]);
   if (x == nullptr || !target) return false;
   std::vector<int64_t> fixed;
   for (size_t axis = 0; axis < target->size(); ++axis) {

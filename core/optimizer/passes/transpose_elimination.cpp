@@ -5,7 +5,7 @@
 // where its operands lie.
 #include <algorithm>
 
-#include "optimizer/analysis/inference.h"
+#include "ops/shape/axes.h"
 #include "optimizer/passes/passes.h"
 
 namespace isonnx::optimizer {

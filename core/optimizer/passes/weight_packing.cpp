@@ -9,9 +9,9 @@
 
 #include "isonnx/error.h"
 #include "ops/registry.h"
-#include "optimizer/analysis/uses.h"
 #include "optimizer/passes/passes.h"
 #include "optimizer/signature.h"
+#include "optimizer/uses.h"
 
 namespace isonnx::optimizer {
 namespace {
@@ -31,7 +31,7 @@ std::optional<std::string> packing_key(Node node, const WeightLayout& layout) {
   return signature_of(node);
 }
 
-PackedInputs pack_inputs(const Node& node, WeightPacker pack, Model& model, Kernels& host,
+PackedInputs pack_inputs(const Node& node, Model& model, Kernels& host,
                          const WeightLayout& layout) {
   PackedInputs packed(node.inputs.size());
   for (size_t i = 0; i < packed.size(); ++i) {
@@ -39,7 +39,7 @@ PackedInputs pack_inputs(const Node& node, WeightPacker pack, Model& model, Kern
     if (original == nullptr) continue;
     std::optional<Tensor> weights;
     try {
-      weights = pack(node, i, host, layout);
+      weights = operator_of(node).pack(node, i, host, layout);
     } catch (const Error&) {
       // Weights that make no sense are reported when the node is planned or run.
       return PackedInputs(node.inputs.size());
@@ -60,13 +60,12 @@ int64_t pack_weights(Model& model, const OptimizerTarget& target) {
   int64_t count = 0;
   for_each_graph(model.graph, [&](Graph& graph) {
     for (Node& node : graph.nodes) {
-      const WeightPacker pack = operator_of(node).pack;
-      if (pack == nullptr) continue;
+      if (operator_of(node).pack == nullptr) continue;
       const WeightLayout& layout = target.layout_for(node);
       std::optional<std::string> key = packing_key(node, layout);
       if (!key) continue;
       PackedInputs& packed = shared[std::move(*key)];
-      if (packed.empty()) packed = pack_inputs(node, pack, model, target.host, layout);
+      if (packed.empty()) packed = pack_inputs(node, model, target.host, layout);
       for (size_t i = 0; i < packed.size(); ++i) {
         if (packed[i] == nullptr) continue;
         Variable* original = std::exchange(node.inputs[i], packed[i]);

@@ -2,9 +2,9 @@
 // instruction once for all of them and can move dense data in wide accesses.
 #include <type_traits>
 
+#include "backend/number_types.h"
+#include "backend/opcodes.h"
 #include "gpu/indexing.cuh"
-#include "kernels/number_types.h"
-#include "kernels/opcodes.h"
 #include "launches.h"
 #include "math/formats.h"
 

@@ -1,9 +1,9 @@
 #include <limits>
 #include <type_traits>
 
+#include "backend/opcodes.h"
 #include "gpu/indexing.cuh"
 #include "gpu/warp.cuh"
-#include "kernels/opcodes.h"
 #include "launches.h"
 
 namespace isonnx::cuda {

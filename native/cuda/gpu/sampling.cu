@@ -1,6 +1,6 @@
 // Pooling and interpolation, with a thread for each output or run of channels.
+#include "backend/window_taps.h"
 #include "gpu/windows.cuh"
-#include "kernels/window_taps.h"
 #include "launches.h"
 #include "simd/scalar.h"
 

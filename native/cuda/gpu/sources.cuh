@@ -8,8 +8,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "backend/problems.h"
 #include "gpu/indexing.cuh"
-#include "kernels/problems.h"
 
 namespace isonnx::cuda {
 

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "backend/problems.h"
 #include "gpu/indexing.cuh"
-#include "kernels/problems.h"
 
 namespace isonnx::cuda {
 

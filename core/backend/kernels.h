@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "backend/problems.h"
+
+namespace isonnx {
+
+// A packed [depth, columns] matrix is stored as [panels, depth, panel_width], padded with zeros.
+// Packing is thus a strided copy, which any kernels can do for any others.
+class WeightLayout {
+ public:
+  virtual ~WeightLayout() = default;
+  virtual int64_t panel_width(int64_t columns) const = 0;
+};
+
+// The arithmetic of one provider. All providers give the same bits, but for those of a NaN.
+// Calls take effect in order. A device may return before it has done the work, and then reports
+// a bad index or a division by zero when it is next waited for.
+class Kernels : public WeightLayout {
+ public:
+  // How many elements an intermediate result should have, where work can be cut into blocks.
+  virtual int64_t block_elements() const = 0;
+
+  virtual void elementwise(const ElementwiseProblem& problem) = 0;
+  virtual void copy(const CopyProblem& problem) = 0;
+  virtual void gather(const GatherProblem& problem) = 0;
+  virtual void resample(const ResampleProblem& problem) = 0;
+  virtual void reduce(const ReduceProblem& problem) = 0;
+  virtual void softmax(const SoftmaxProblem& problem) = 0;
+  virtual void normalize(const NormalizeProblem& problem) = 0;
+  virtual void pool(const PoolProblem& problem) = 0;
+  virtual void gemm(const GemmProblem& problem) = 0;
+  virtual void integer_gemm(const IntegerGemmProblem& problem) = 0;
+  virtual void block_gemm(const BlockGemmProblem& problem) = 0;
+  virtual void conv(const ConvProblem& problem) = 0;
+};
+
+}  // namespace isonnx

@@ -1,0 +1,41 @@
+#include "base/elements.h"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+#include "base/fail.h"
+
+namespace isonnx {
+
+int64_t integer_at(const Tensor& tensor, int64_t index) {
+  using enum ElementType;
+  switch (tensor.type()) {
+    case kInt64: return tensor.data<int64_t>()[index];
+    case kInt32: return tensor.data<int32_t>()[index];
+    case kInt16: return tensor.data<int16_t>()[index];
+    case kInt8:
+    case kInt4:
+    case kInt2: return tensor.data<int8_t>()[index];
+    case kUint64: return static_cast<int64_t>(tensor.data<uint64_t>()[index]);
+    case kUint32: return tensor.data<uint32_t>()[index];
+    case kUint16: return tensor.data<uint16_t>()[index];
+    case kUint8:
+    case kUint4:
+    case kUint2:
+    case kBool: return tensor.data<uint8_t>()[index];
+    default: fail(ErrorCode::kInvalidArgument, "expected integers, not ", tensor.type());
+  }
+}
+
+void copy_elements(const Tensor& source, int64_t from, Tensor& target, int64_t to, int64_t count) {
+  if (source.type() == ElementType::kString) {
+    std::copy_n(source.data<std::string>() + from, count, target.data<std::string>() + to);
+  } else if (count > 0) {
+    const size_t width = size_of(source.type());
+    std::memcpy(target.data<char>() + to * width, source.data<char>() + from * width,
+                static_cast<size_t>(count) * width);
+  }
+}
+
+}  // namespace isonnx

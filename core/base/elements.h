@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+#include "isonnx/tensor.h"
+
+// Single elements of host tensors.
+namespace isonnx {
+
+constexpr bool is_complex(ElementType type) {
+  return type == ElementType::kComplex64 || type == ElementType::kComplex128;
+}
+
+// Element `index` of a tensor of any integer type, or of bool.
+int64_t integer_at(const Tensor& tensor, int64_t index);
+
+// Between tensors of one type, for runs that are too short to be worth a kernel call.
+void copy_elements(const Tensor& source, int64_t from, Tensor& target, int64_t to, int64_t count);
+
+}  // namespace isonnx

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "backend/kernels.h"
+#include "base/threads.h"
+#include "cpu/instruction_set.h"
+
+namespace isonnx {
+
+// Splits problems into tiles and threads, and runs one instruction set's loops on them.
+// Each method has a source file of its own.
+class CpuKernels final : public Kernels {
+ public:
+  CpuKernels(const InstructionSet& instruction_set, Numerics numerics, Threads& threads)
+      : lanes_(instruction_set.lanes()), dot_(instruction_set.dot(numerics)), threads_(threads) {}
+
+  int64_t panel_width(int64_t columns) const override;
+  int64_t block_elements() const override { return int64_t{64} * 1024 * threads_.count(); }
+
+  void elementwise(const ElementwiseProblem& problem) override;
+  void copy(const CopyProblem& problem) override;
+  void gather(const GatherProblem& problem) override;
+  void resample(const ResampleProblem& problem) override;
+  void reduce(const ReduceProblem& problem) override;
+  void softmax(const SoftmaxProblem& problem) override;
+  void normalize(const NormalizeProblem& problem) override;
+  void pool(const PoolProblem& problem) override;
+  void gemm(const GemmProblem& problem) override;
+  void integer_gemm(const IntegerGemmProblem& problem) override;
+  void block_gemm(const BlockGemmProblem& problem) override;
+  void conv(const ConvProblem& problem) override;
+
+ private:
+  const LaneKernels& lanes_;
+  const DotKernels& dot_;
+  Threads& threads_;
+};
+
+}  // namespace isonnx

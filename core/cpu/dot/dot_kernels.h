@@ -1,0 +1,155 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// The inner loops of the products. They work on blocks that the code in cpu/ has cut to fit the
+// caches.
+namespace isonnx {
+
+// c = a * b, for a whose rows each lie in `segments` pieces, as a convolution's do.
+// Whole vectors of b are read, even where they reach beyond the last column.
+struct Product {
+  int rows;
+  int columns;
+  int segments;
+  int segment_length;
+  const float* const* a;  // [segments, rows]
+  const float* b;
+  ptrdiff_t b_row_stride;
+  ptrdiff_t b_panel_stride;  // From one DotKernels::panel_width columns to the next.
+  // The packed panel that the next product starts with. Null if b is in cache already.
+  const float* next_b;
+  float* c;
+  ptrdiff_t c_row_stride;
+  bool resumes;       // The chains go on from c.
+  bool finishes;      // The chains end here, with + 0 and the bias.
+  const float* bias;  // Or null.
+  // A matrix with c's row stride, which is read right after the product. Or null.
+  const float* next_operand;
+};
+
+// Fills the target's rows up to a whole number of vectors, with zeros.
+struct MatrixCopy {
+  int rows;
+  int columns;
+  const float* source;
+  ptrdiff_t source_row_stride;
+  ptrdiff_t source_column_stride;
+  float* target;
+  ptrdiff_t target_row_stride;
+};
+
+// A few lines of a depthwise convolution with 3, 5 or 7 taps and a stride of 1 or 2 along the
+// lines, and no dilation. The input is staged for kChannels channels at a time.
+struct DepthwiseTile {
+  static constexpr int kChannels = 16;
+  static constexpr int kPixels = 8;  // Computed together.
+  static constexpr int kMaxLines = 8;
+  static constexpr int kMaxPixels = 32;
+  static constexpr int kMaxTaps = 7;
+
+  struct Axis {
+    int input;
+    int first_input;  // Under the tile's first tap; negative in the padding.
+    int outputs;      // At most kMaxLines or kMaxPixels, divided by the stride.
+    int taps;
+    int stride;
+  };
+  Axis height;
+  Axis width;
+  int channels;
+  const float* image;
+  const float* weights;
+  const float* bias;
+  float* output;
+  ptrdiff_t output_line_stride;
+};
+
+// One pixel of any depthwise convolution.
+struct DepthwisePixel {
+  struct Tap {
+    const float* input;
+    const float* weights;
+  };
+  const Tap* taps;
+  ptrdiff_t tap_count;
+  ptrdiff_t channels;
+  const float* bias;
+  float* output;
+};
+
+// An int8 or uint8 matrix. Exclusive or with `flip` makes its bytes and zero points unsigned.
+struct ByteMatrix {
+  const uint8_t* values;
+  ptrdiff_t row_stride;
+  ptrdiff_t column_stride;
+  const uint8_t* zero_points;
+  ptrdiff_t zero_point_stride;
+  uint8_t flip;
+};
+
+// Rows of activations, laid out for the dot instructions. Products that share rows make them once.
+struct PreparedRows {
+  // Of uint32. There is a row more than the product has.
+  static constexpr size_t size_of_row(size_t depth) { return depth / 2 + depth / 8 + 32; }
+
+  uint32_t* memory;
+  bool are_ready;
+};
+
+// c = (a - its zero points) * (b - its zero points), with b's values in word panels.
+struct IntegerProduct {
+  int rows;
+  int columns;
+  ptrdiff_t depth;
+  ByteMatrix a;
+  ByteMatrix b;
+  const uint32_t* b_words;
+  PreparedRows prepared;
+  int32_t* c;
+  ptrdiff_t c_row_stride;
+  bool converts_to_float;
+};
+
+// Some columns of a BlockGemmProblem's weights, from the start of a panel.
+struct BlockWeights {
+  int columns;
+  int bits;
+  ptrdiff_t block;
+  ptrdiff_t blocks;
+  const uint32_t* codes;
+  const float* scales;
+  const uint8_t* zero_points;
+};
+
+struct BlockProduct {
+  int rows;
+  ptrdiff_t depth;
+  const float* a;
+  BlockWeights b;
+  PreparedRows prepared;
+  const float* bias;
+  float* c;
+  ptrdiff_t c_row_stride;
+};
+
+struct DotKernels {
+  int lanes;
+  int panel_width;
+  void (*multiply)(const Product& product);
+  void (*copy_matrix)(const MatrixCopy& copy);
+  void (*depthwise_tile)(const DepthwiseTile& tile);
+  void (*depthwise_pixel)(const DepthwisePixel& pixel);
+
+  void (*pack_bytes)(const ByteMatrix& b, ptrdiff_t depth, int columns, uint32_t* words);
+  void (*multiply_integers)(const IntegerProduct& product);
+  // Rows from `first` on, as panels of panel_width. Both counts are multiples of 16.
+  void (*dequantize)(const BlockWeights& weights, ptrdiff_t first, int rows, float* panels);
+  // For one row, of a depth that is a multiple of 16.
+  void (*multiply_row_by_blocks)(const BlockProduct& product);
+  // Quantizes the rows.
+  void (*multiply_blocks)(const BlockProduct& product);
+};
+
+}  // namespace isonnx

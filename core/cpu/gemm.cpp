@@ -1,0 +1,88 @@
+#include <algorithm>
+
+#include "cpu/blocked_product.h"
+#include "cpu/cpu_kernels.h"
+#include "cpu/wide_gemm.h"
+
+namespace isonnx {
+namespace {
+
+class MatrixProduct final : public BlockedProduct {
+ public:
+  MatrixProduct(const DotKernels& dot, const GemmProblem& problem)
+      : BlockedProduct(dot), problem_(problem) {
+    layout_ = {.batches = element_count(problem.batch),
+               .rows = problem.rows,
+               .columns = problem.columns,
+               .segment_length = problem.depth,
+               .weights = choose_weights(),
+               .copies_rows = problem.a.column_stride != 1 && problem.depth > 1,
+               .bias = static_cast<const float*>(problem.bias),
+               .output = static_cast<float*>(problem.output)};
+  }
+
+ private:
+  Weights choose_weights() const {
+    if (problem_.b_is_packed) return Weights::kPacked;
+    const Matrices& b = problem_.b;
+    const bool has_whole_vectors = b.column_stride == 1 && problem_.columns % dot_.lanes == 0;
+    // A copy pays only if several tiles read it, and the rows are far apart.
+    const bool is_as_fast = problem_.rows <= 12 || b.row_stride <= 2 * int64_t{dot_.panel_width};
+    return has_whole_vectors && is_as_fast ? Weights::kInPlace : Weights::kCopied;
+  }
+
+  void locate_rows(const Block& block, const float** table, float* spare) const override {
+    const Matrices& a = problem_.a;
+    const float* first = a.at<float>(problem_.batch, block.batch) + block.first_row * a.row_stride +
+                         block.offset * a.column_stride;
+    auto stride = static_cast<ptrdiff_t>(a.row_stride);
+    if (layout_.copies_rows) {
+      const auto padded = static_cast<ptrdiff_t>(round_up(block.length, dot_.lanes));
+      dot_.copy_matrix({block.rows, block.length, first, stride,
+                        static_cast<ptrdiff_t>(a.column_stride), spare, padded});
+      first = spare;
+      stride = padded;
+    }
+    for (int row = 0; row < block.rows; ++row) table[row] = first + row * stride;
+  }
+
+  void locate_weights(const Block& block, float* spare, Product& product) const override {
+    const float* matrix = problem_.b.at<float>(problem_.batch, block.batch);
+    if (layout_.weights == Weights::kPacked) return locate_packed(matrix, block, product);
+    const auto row_stride = static_cast<ptrdiff_t>(problem_.b.row_stride);
+    const auto column_stride = static_cast<ptrdiff_t>(problem_.b.column_stride);
+    const float* first = matrix + block.offset * row_stride + block.first_column * column_stride;
+    const int width = dot_.panel_width;
+    if (layout_.weights == Weights::kInPlace) {
+      product.b = first;
+      product.b_row_stride = row_stride;
+      product.b_panel_stride = width;
+      return;
+    }
+    for (ptrdiff_t column = 0; column < block.columns; column += width) {
+      dot_.copy_matrix({block.length, std::min(width, block.columns - static_cast<int>(column)),
+                        first + column * column_stride, row_stride, column_stride,
+                        spare + column * block.length, width});
+    }
+    product.b = spare;
+    product.b_row_stride = width;
+    product.b_panel_stride = ptrdiff_t{width} * block.length;
+  }
+
+  const GemmProblem& problem_;
+};
+
+}  // namespace
+
+int64_t CpuKernels::panel_width(int64_t columns) const { return packed_panel_width(dot_, columns); }
+
+void CpuKernels::gemm(const GemmProblem& problem) {
+  if (problem.columns == 0) return;
+  if (problem.type == ElementType::kFloat32) {
+    return MatrixProduct(dot_, problem).run(threads_, EpilogueRunner(lanes_, problem.epilogue));
+  }
+  if (problem.type == ElementType::kFloat64) return multiply_doubles(problem, threads_);
+  multiply_wide_integers(problem, threads_);
+}
+
+}  // namespace isonnx

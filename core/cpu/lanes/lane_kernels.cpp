@@ -1,0 +1,17 @@
+#include "cpu/lanes/lane_kernels.h"
+
+#include "cpu/lanes/conversions.h"
+#include "cpu/lanes/moves.h"
+#include "cpu/lanes/type_kernels.h"
+
+namespace isonnx {
+inline namespace ISONNX_ISA {
+
+const LaneKernels& lane_kernels() {
+  static constexpr LaneKernels kKernels{lanes::type_kernels<float>(), lanes::widen, lanes::narrow,
+                                        lanes::copy_words, lanes::gather_words};
+  return kKernels;
+}
+
+}  // namespace ISONNX_ISA
+}  // namespace isonnx

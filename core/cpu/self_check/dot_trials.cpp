@@ -1,0 +1,160 @@
+// The sizes leave partial vectors and partial tiles in every instruction set.
+#include <algorithm>
+#include <vector>
+
+#include "backend/problems.h"
+#include "cpu/dot/dot_kernels.h"
+#include "cpu/self_check/trial.h"
+
+namespace isonnx::self_check {
+namespace {
+
+using enum Numerics;
+
+template <Numerics kNumerics>
+void multiply(const InstructionSet& set, const Operands& operands, Checksum& results) {
+  constexpr int kRows = 6;
+  constexpr int kColumns = 23;
+  constexpr int kDepth = 5;
+  constexpr ptrdiff_t kStride = 32;
+  const DotKernels& kernels = set.dot(kNumerics);
+  const float* numbers = operands.finite.data();
+  const float* rows[kRows];
+  for (ptrdiff_t i = 0; i < kRows; ++i) rows[i] = numbers + i * kDepth;
+  rows[0] = operands.special.data();
+  float c[kRows * kColumns]{};
+  kernels.multiply({.rows = kRows,
+                    .columns = kColumns,
+                    .segments = 1,
+                    .segment_length = kDepth,
+                    .a = rows,
+                    .b = numbers + 64,
+                    .b_row_stride = kStride,
+                    .b_panel_stride = kernels.panel_width,
+                    .c = c,
+                    .c_row_stride = kColumns,
+                    .finishes = true,
+                    .bias = numbers + 256});
+  results.add(c);
+}
+
+void convolve_depthwise(const InstructionSet& set, const Operands& operands, Checksum& results) {
+  constexpr int kChannels = 3;
+  constexpr int kPixels = 5;
+  constexpr ptrdiff_t kLine = ptrdiff_t{kChannels} * kPixels;
+  const DotKernels& kernels = set.dot(kFused);
+  const float* numbers = operands.finite.data();
+  float output[kLine + kChannels]{};
+  kernels.depthwise_tile({.height = {2, -1, 1, 3, 1},
+                          .width = {kPixels, -1, kPixels, 3, 1},
+                          .channels = kChannels,
+                          .image = numbers,
+                          .weights = numbers + 128,
+                          .bias = numbers + 256,
+                          .output = output,
+                          .output_line_stride = kLine});
+  const DepthwisePixel::Tap taps[] = {{numbers, numbers + 16}, {numbers + 32, numbers + 48}};
+  kernels.depthwise_pixel({taps, std::ssize(taps), kChannels, nullptr, &output[kLine]});
+  results.add(output);
+}
+
+// The number of rows and the range of the weights choose the instructions.
+[[gnu::noinline]] void multiply_bytes(const InstructionSet& set, const Operands& operands, int rows,
+                                      int least, int greatest, Checksum& results) {
+  constexpr int kMostRows = 12;
+  constexpr int kColumns = kWordPanel;
+  constexpr ptrdiff_t kDepth = 12;
+  const DotKernels& kernels = set.dot(kFused);
+  const auto* bytes = reinterpret_cast<const uint8_t*>(operands.words.data());
+  uint8_t weights[kDepth * kColumns];
+  std::ranges::transform(bytes, bytes + std::size(weights), weights, [=](int byte) {
+    return static_cast<uint8_t>(std::clamp(byte, least, greatest));
+  });
+  const ByteMatrix b{weights, kColumns, 1, bytes + 256, 1, 0};
+  uint32_t words[kDepth / 4 * kColumns];
+  kernels.pack_bytes(b, kDepth, kColumns, words);
+  uint32_t prepared[(kMostRows + 1) * PreparedRows::size_of_row(kDepth)]{};
+  int32_t c[kMostRows * kColumns]{};
+  kernels.multiply_integers({.rows = rows,
+                             .columns = kColumns,
+                             .depth = kDepth,
+                             .a = {bytes + 512, kDepth, 1, bytes + 300, 0, 0},
+                             .b = b,
+                             .b_words = words,
+                             .prepared = {prepared, false},
+                             .c = c,
+                             .c_row_stride = kColumns});
+  results.add(c);
+}
+
+// 128 codes fit the relaxed dot product everywhere, and 129 only on some engines.
+void multiply_narrow_bytes(const InstructionSet& set, const Operands& operands, Checksum& results) {
+  for (const int greatest : {191, 192}) multiply_bytes(set, operands, 8, 64, greatest, results);
+}
+
+void multiply_any_bytes(const InstructionSet& set, const Operands& operands, Checksum& results) {
+  for (const int rows : {1, 12}) multiply_bytes(set, operands, rows, 0, 255, results);
+}
+
+constexpr int kBlockColumns = 13;
+constexpr ptrdiff_t kBlock = 16;
+constexpr ptrdiff_t kBlockDepth = 2 * kBlock;
+
+BlockWeights block_weights(const Operands& operands, int bits) {
+  return {kBlockColumns, bits, kBlock, 2, operands.words.data(), operands.finite.data(), nullptr};
+}
+
+template <auto DotKernels::* kKernel, Numerics kNumerics, int kBits>
+void multiply_by_blocks(const InstructionSet& set, const Operands& operands, Checksum& results) {
+  uint32_t prepared[2 * PreparedRows::size_of_row(kBlockDepth)]{};
+  float c[kBlockColumns]{};
+  (set.dot(kNumerics).*kKernel)({.rows = 1,
+                                 .depth = kBlockDepth,
+                                 .a = operands.finite.data() + 64,
+                                 .b = block_weights(operands, kBits),
+                                 .prepared = {prepared, false},
+                                 .c = c,
+                                 .c_row_stride = kBlockColumns});
+  results.add(c);
+}
+
+void dequantize(const InstructionSet& set, const Operands& operands, Checksum& results) {
+  const DotKernels& kernels = set.dot(kFused);
+  const ptrdiff_t width = kernels.panel_width;
+  std::vector<float> panels(kBlock * std::max<ptrdiff_t>(width, kWordPanel));
+  kernels.dequantize(block_weights(operands, 4), kBlock, kBlock, panels.data());
+  for (ptrdiff_t column = 0; column < kBlockColumns; ++column) {
+    for (ptrdiff_t row = 0; row < kBlock; ++row) {
+      results.add({&panels[(column / width * kBlock + row) * width + column % width], 1});
+    }
+  }
+}
+
+constexpr auto kQuantizing = &DotKernels::multiply_blocks;
+constexpr auto kWidening = &DotKernels::multiply_row_by_blocks;
+
+constexpr Trial kTrials[] = {
+    {"fused matrix product", multiply<kFused>, 0xf0719348},
+    {"8-bit product", multiply_narrow_bytes, 0xc381631a},
+    {"block-quantized product", multiply_by_blocks<kQuantizing, kFused, 4>, 0x99a47f8f},
+    {"unfused matrix product", multiply<kUnfused>, 0x5c15ba07},
+    {"depthwise convolution", convolve_depthwise, 0xec5b3278},
+    {"8-bit product", multiply_any_bytes, 0x42987086},
+    {"block-quantized product", dequantize, 0xb1566322},
+    {"block-quantized product", multiply_by_blocks<kWidening, kFused, 4>, 0xb4f0a0f2},
+    {"block-quantized product", multiply_by_blocks<kQuantizing, kUnfused, 8>, 0x3f0f4c8b},
+};
+
+}  // namespace
+
+std::span<const Trial> dot_trials() {
+#ifdef __wasm__
+  // These have each way in which a kernel uses a relaxed instruction, and all else is the portable
+  // code. Compiling more kernels would cost an engine milliseconds.
+  return std::span(kTrials).first(3);
+#else
+  return kTrials;
+#endif
+}
+
+}  // namespace isonnx::self_check

@@ -1,0 +1,154 @@
+#include "executor/arena.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "base/fail.h"
+#include "base/memory.h"
+
+namespace isonnx {
+namespace {
+
+// As a float it is huge, where a NaN could hide among those of a test.
+constexpr int kPoison = 0x7b;
+// After so many runs that needed under a quarter of it, the arena shrinks.
+constexpr int kModestRunsToShrink = 32;
+
+}  // namespace
+
+struct Arena::Release {
+  Arena* arena;
+  Range range;
+  size_t bytes;
+  std::shared_ptr<void> own_memory;
+
+  void operator()(void* block) const {
+    if (arena->poison_) std::memset(block, kPoison, bytes);
+    arena->give_back(range);
+  }
+};
+
+// Holds a shared_ptr's counts and deleter, which would otherwise cost an allocation for each block.
+union Arena::Cell {
+  Cell* next;
+  std::max_align_t room[96 / sizeof(std::max_align_t)];
+};
+
+template <typename T>
+struct Arena::CellAllocator {
+  using value_type = T;
+  Arena* arena;
+
+  explicit CellAllocator(Arena* owner) : arena(owner) {}
+  template <typename Other>
+  CellAllocator(const CellAllocator<Other>& other) : arena(other.arena) {}
+  bool operator==(const CellAllocator&) const = default;
+
+  T* allocate(size_t /*one*/) {
+    static_assert(sizeof(T) <= sizeof(Cell));
+    Cell*& spare = arena->spare_cells_;
+    return reinterpret_cast<T*>(spare != nullptr ? std::exchange(spare, spare->next) : new Cell);
+  }
+  void deallocate(T* item, size_t /*one*/) {
+    auto* cell = reinterpret_cast<Cell*>(item);
+    cell->next = std::exchange(arena->spare_cells_, cell);
+  }
+};
+
+Arena::Arena(Source source, size_t limit, bool poison)
+    : source_(std::move(source)), limit_(limit), poison_(poison) {}
+
+Arena::~Arena() {
+  while (spare_cells_ != nullptr) delete std::exchange(spare_cells_, spare_cells_->next);
+}
+
+void Arena::begin_run() {
+  const uint64_t needed = std::min<uint64_t>(std::exchange(highest_top_, 0), limit_);
+  modest_runs_ = needed < capacity_ / 4 ? modest_runs_ + 1 : 0;
+  if (needed <= capacity_ && modest_runs_ < kModestRunsToShrink) return;
+
+  // Shapes that have grown once, as a decoder's do, will grow again.
+  const uint64_t reserve = capacity_ > 0 ? std::min<uint64_t>(needed / 8, limit_ - needed) : 0;
+  memory_.reset();
+  capacity_ = 0;
+  try {
+    memory_ = source_(needed + reserve);
+    capacity_ = needed + reserve;
+  } catch (const Error& error) {
+    // The blocks may still fit one by one, and this run may need fewer.
+    if (error.code() != ErrorCode::kOutOfMemory) throw;
+  }
+}
+
+void Arena::check_room(size_t bytes) const {
+  if (used_ > limit_ || bytes > limit_ - used_) {
+    fail(ErrorCode::kOutOfMemory, bytes, " bytes are needed on top of ", used_,
+         ", but the memory limit is ", limit_);
+  }
+}
+
+std::shared_ptr<void> Arena::allocate(size_t bytes) {
+  check_room(bytes);
+  // Each block leaves at most one gap, so a release never has to allocate.
+  if (gaps_.capacity() <= blocks_) gaps_.reserve(2 * blocks_ + 16);
+  // The padding also keeps blocks of 4 KB multiples from competing for the same cache sets.
+  Release release{this, take((uint64_t{bytes} / kAlignment + 1) * kAlignment), bytes, nullptr};
+  const auto [offset, size] = release.range;
+  void* block = nullptr;
+  if (offset + size <= capacity_) {
+    block = static_cast<char*>(memory_.get()) + offset;
+  } else {
+    try {
+      release.own_memory = source_(bytes);
+    } catch (...) {
+      give_back(release.range);
+      throw;
+    }
+    block = release.own_memory.get();
+  }
+  highest_top_ = std::max(highest_top_, top_);
+  if (poison_) std::memset(block, kPoison, bytes);
+  return {block, std::move(release), CellAllocator<Cell>(this)};
+}
+
+bool Arena::holds(const Tensor& tensor) {
+  return std::get_deleter<Release>(tensor.storage()) != nullptr;
+}
+
+Arena::Range Arena::take(uint64_t bytes) {
+  used_ += bytes;
+  ++blocks_;
+  auto best = gaps_.end();
+  for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
+    if (gap->bytes < bytes || (best != gaps_.end() && gap->bytes >= best->bytes)) continue;
+    best = gap;
+    if (best->bytes == bytes) break;
+  }
+  if (best == gaps_.end()) return {std::exchange(top_, top_ + bytes), bytes};
+  const Range range{best->offset, bytes};
+  *best = {best->offset + bytes, best->bytes - bytes};
+  if (best->bytes == 0) gaps_.erase(best);
+  return range;
+}
+
+void Arena::give_back(Range range) {
+  used_ -= range.bytes;
+  --blocks_;
+  auto next = std::ranges::lower_bound(gaps_, range.offset, {}, &Range::offset);
+  if (next != gaps_.end() && range.offset + range.bytes == next->offset) {
+    range.bytes += next->bytes;
+    next = gaps_.erase(next);
+  }
+  if (next != gaps_.begin() && next[-1].offset + next[-1].bytes == range.offset) {
+    range = {next[-1].offset, next[-1].bytes + range.bytes};
+    next = gaps_.erase(next - 1);
+  }
+  if (range.offset + range.bytes == top_) {
+    top_ = range.offset;
+  } else {
+    gaps_.insert(next, range);
+  }
+}
+
+}  // namespace isonnx

@@ -1,0 +1,133 @@
+#include "executor/plan.h"
+
+#include <string>
+#include <utility>
+
+#include "executor/placement.h"
+#include "ops/registry.h"
+
+namespace isonnx {
+namespace {
+
+class Planner {
+ public:
+  Planner(const Model& model, Provider* provider)
+      : provider_(provider), placement_(model, provider), facts_(model.variables.size()) {
+    for (const Variable* output : model.graph.outputs) facts_[output->id].is_result = true;
+    plan_.main_graph = &model.graph;
+    add_block(model.graph);
+    if (queue_ != nullptr) queue_->finish();
+  }
+
+  Plan take_plan() { return std::move(plan_); }
+
+ private:
+  struct Facts {
+    SlotIndex slot = kNoSlot;
+    const Graph* owner = nullptr;  // Null for a constant.
+    bool is_result = false;
+    bool is_live = false;
+    int reads = 0;  // By the step that is last to read it.
+    const Step* last_reader = nullptr;
+  };
+
+  SlotIndex define(const Variable& variable, const Graph* owner) {
+    Facts& facts = facts_[variable.id];
+    facts.owner = owner;
+    facts.slot = plan_.slots.size();
+    plan_.slots.emplace_back();
+    return facts.slot;
+  }
+
+  SlotIndex slot_of(const Variable& variable) {
+    if (facts_[variable.id].slot != kNoSlot) return facts_[variable.id].slot;
+    if (!variable.constant) fail(ErrorCode::kInternal, "'", variable.name, "' has no producer");
+    const SlotIndex slot = define(variable, nullptr);
+    plan_.slots[slot].value = *variable.constant;
+    return slot;
+  }
+
+  void upload_constant(Slot& slot) {
+    if (slot.mirror.type() != ElementType::kUndefined) return;
+    if (queue_ == nullptr) queue_ = provider_->make_queue();
+    const Tensor& host = slot.value.tensor();
+    slot.mirror = {host.type(), host.shape(), provider_->allocate(host.byte_size()),
+                   Location::kDevice};
+    queue_->upload(slot.mirror.data(), host.data(), host.byte_size());
+  }
+
+  Step make_step(const Node& node, const Graph& graph) try {
+    Step step{operator_of(node).make(node), &node, placement_.place(node), {}, {}, {}};
+    plan_.placement.push_back({node.reported_type(), node.label(),
+                               std::string(step.on_device ? provider_->name() : "cpu"),
+                               computes_floats(node)});
+    for (const Variable* input : node.inputs) {
+      step.inputs.push_back({input != nullptr ? slot_of(*input) : kNoSlot});
+      if (step.on_device && input != nullptr && facts_[input->id].owner == nullptr) {
+        upload_constant(plan_.slots[step.inputs.back().slot]);
+      }
+    }
+    for (const Graph* subgraph : node.subgraphs()) add_block(*subgraph);
+    for (const Variable* output : node.outputs) {
+      step.outputs.push_back(output == nullptr ? Write()
+                                               : Write{define(*output, &graph), output->type,
+                                                       facts_[output->id].is_result});
+    }
+    return step;
+  } catch (...) {
+    rethrow_at(node.describe());
+  }
+
+  void add_block(const Graph& graph) {
+    Block& block = plan_.blocks[&graph];
+    for (const Variable* input : graph.inputs) block.inputs.push_back(define(*input, &graph));
+    block.steps.reserve(graph.nodes.size());
+    for (const Node& node : graph.nodes) block.steps.push_back(make_step(node, graph));
+    for (const Variable* output : graph.outputs) block.outputs.push_back({slot_of(*output)});
+    add_releases(graph, block);
+  }
+
+  // Going backwards, the first sight of a variable is where it dies. A graph frees only its own.
+  void add_releases(const Graph& graph, Block& block) {
+    const auto dies = [&](const Variable* variable, std::vector<SlotIndex>& releases) {
+      Facts& facts = facts_[variable->id];
+      if (facts.owner != &graph || std::exchange(facts.is_live, true)) return false;
+      releases.push_back(facts.slot);
+      return true;
+    };
+    for (size_t i = graph.outputs.size(); i-- > 0;) {
+      block.outputs[i].is_last = dies(graph.outputs[i], block.releases);
+    }
+    for (size_t index = block.steps.size(); index-- > 0;) {
+      Step& step = block.steps[index];
+      for (const Variable* output : step.node->outputs) {
+        if (output != nullptr) dies(output, step.releases);
+      }
+      for_each_use(*step.node, [&](const Variable* used) {
+        Facts& facts = facts_[used->id];
+        if (dies(used, step.releases)) facts.last_reader = &step;
+        if (facts.last_reader == &step) ++facts.reads;
+      });
+      for (size_t i = 0; i < step.inputs.size(); ++i) {
+        if (!step.node->has_input(i)) continue;
+        const Facts& facts = facts_[step.node->inputs[i]->id];
+        step.inputs[i].is_last = facts.last_reader == &step && facts.reads == 1;
+      }
+    }
+    for (const Variable* input : graph.inputs) dies(input, block.releases);
+  }
+
+  Provider* provider_;
+  std::unique_ptr<Queue> queue_;
+  Placement placement_;
+  std::vector<Facts> facts_;  // By variable.
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan make_plan(const Model& model, Provider* provider) {
+  return Planner(model, provider).take_plan();
+}
+
+}  // namespace isonnx

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "backend/provider.h"
+#include "base/threads.h"
+#include "cpu/cpu_kernels.h"
+#include "cpu/host/cpu_host_kernels.h"
+#include "executor/arena.h"
+#include "isonnx/session.h"
+
+namespace isonnx {
+
+struct WorkspaceSettings {
+  const InstructionSet* instruction_set;
+  Numerics numerics = Numerics::kFused;
+  int threads = 1;
+  Provider* provider = nullptr;
+  size_t memory_limit = SIZE_MAX;
+  bool poison = false;
+};
+
+// The memory, threads and kernels that one run at a time works with, on the host and the device.
+class Workspace {
+ public:
+  explicit Workspace(const WorkspaceSettings& settings);
+
+  void begin_run();
+  void begin_device_work(const Node& node) { queue_->set_node(&node); }
+  // Waits for the device, and throws what went wrong on it.
+  void finish();
+
+  HostKernels& host_kernels() { return host_kernels_; }
+  Kernels& kernels(Location location) {
+    return location == Location::kHost ? cpu_ : queue_->kernels();
+  }
+
+  // Uninitialized, and only for this run.
+  Tensor allocate(ElementType type, const Shape& shape, Location location);
+  // An uninitialized host tensor that can be given to the caller.
+  Tensor allocate_result(ElementType type, const Shape& shape);
+
+  // A copy on the device of a host tensor, or the reverse, for this run.
+  Tensor transferred(const Tensor& tensor);
+
+  // The value as a caller gets it: with canonical NaNs, and sharing memory with nothing.
+  Value deliver(Value value, const RunOptions& options);
+
+ private:
+  Tensor deliver_tensor(Tensor tensor);
+  Tensor deliver_on_device(const Tensor& tensor);
+
+  Provider* provider_;
+  Threads threads_;
+  CpuKernels cpu_;
+  CpuHostKernels host_kernels_;
+  std::unique_ptr<Queue> queue_;
+  Arena host_arena_;
+  std::optional<Arena> device_arena_;
+};
+
+}  // namespace isonnx

@@ -1,0 +1,55 @@
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "ops/registry.h"
+#include "optimizer/lower/lower.h"
+
+namespace isonnx {
+namespace {
+
+bool is_half(const Variable* variable) {
+  return variable != nullptr && variable->type.is_tensor() &&
+         (variable->type.element == ElementType::kFloat16 ||
+          variable->type.element == ElementType::kBFloat16);
+}
+
+bool needs_widening(const Node& node) {
+  return (std::ranges::any_of(node.inputs, is_half) ||
+          std::ranges::any_of(node.outputs, is_half)) &&
+         operator_of(node).has(kWidensHalves);
+}
+
+Node cast_node(const std::string& name, Variable* from, Variable* to) {
+  Node cast{.op_type = "Cast", .version = 21, .name = name, .inputs = {from}, .outputs = {to}};
+  cast.attributes.emplace("to", static_cast<int64_t>(to->type.element));
+  cast.attributes.emplace("saturate", int64_t{1});
+  return cast;
+}
+
+void append_widened(Model& model, Node node, std::vector<Node>& nodes) {
+  const std::string name = node.label();
+  // The name stays, since a random node's stream is keyed by it.
+  const auto wide_twin = [&](const Variable* half) {
+    return model.add_variable(half->name, {ElementType::kFloat32});
+  };
+  for (Variable*& input : node.inputs) {
+    if (!is_half(input)) continue;
+    Variable* half = std::exchange(input, wide_twin(input));
+    nodes.push_back(cast_node(name, half, input));
+  }
+  std::vector<Node> narrowings;
+  for (Variable*& output : node.outputs) {
+    if (!is_half(output)) continue;
+    Variable* half = std::exchange(output, wide_twin(output));
+    narrowings.push_back(cast_node(name, output, half));
+  }
+  nodes.push_back(std::move(node));
+  for (Node& narrowing : narrowings) nodes.push_back(std::move(narrowing));
+}
+
+}  // namespace
+
+void widen_half_precision(Model& model) { replace_nodes(model, needs_widening, append_widened); }
+
+}  // namespace isonnx

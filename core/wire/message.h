@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isonnx/c_api.h"
+#include "isonnx/value.h"
+
+// The messages that isonnx/c_api.h describes.
+namespace isonnx {
+
+// Throws INVALID_ARGUMENT if the message is malformed. Tensors may borrow its buffers.
+class MessageReader {
+ public:
+  explicit MessageReader(const isonnx_message& message);
+
+  int64_t integer();
+  bool flag() { return integer() != 0; }
+  uint64_t halves();  // A 64-bit number, as its high and its low half.
+  size_t count();
+  std::string text();
+  std::span<const std::byte> buffer();
+  ElementType element_type();
+  Shape shape();
+  Tensor tensor();
+  NamedValues named_values();
+
+ private:
+  std::span<const std::byte> take(size_t bytes);
+  Value value(int depth);
+
+  std::span<const isonnx_buffer> buffers_;
+  std::span<const std::byte> outline_;
+};
+
+// A message that owns its buffers.
+class MessageWriter : public isonnx_message {
+ public:
+  MessageWriter();
+
+  void real(double number);
+  template <typename T>
+  void integer(T number) {
+    real(static_cast<double>(number));
+  }
+  void text(std::string_view text);
+  void shape(const Shape& shape);
+  void buffer(std::shared_ptr<const void> data, size_t size);
+  void tensor(const Tensor& tensor);
+  void named_values(const NamedValues& values);
+
+  // Makes the isonnx_message valid.
+  void finish();
+
+ private:
+  void value(const Value& value);
+
+  std::string outline_;
+  std::vector<isonnx_buffer> buffers_;
+  std::vector<std::shared_ptr<const void>> owners_;
+};
+
+}  // namespace isonnx

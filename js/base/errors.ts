@@ -1,0 +1,33 @@
+import type { errorCodes } from '../generated/enums.js';
+
+export type ErrorCode = keyof typeof errorCodes;
+
+/** What isonnx throws. The message reads "CODE: cause". */
+export class IsonnxError extends Error {
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, detail: string, options?: { cause?: unknown }) {
+    super(`${code}: ${detail}`, options);
+    this.code = code;
+    this.name = code === 'ABORTED' ? 'AbortError' : 'IsonnxError';
+  }
+}
+
+/** Gives somebody else's error a code and a place. */
+export function wrapError(code: ErrorCode, place: string, cause: unknown): IsonnxError {
+  if (cause instanceof IsonnxError) return cause;
+  const detail = (cause as Error | undefined)?.message ?? String(cause);
+  return new IsonnxError(code, `${place}: ${detail}`, { cause });
+}
+
+/** The class of a value, such as "Float32Array". Unlike `instanceof`, it holds across realms. */
+export function classOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice(8, -1);
+}
+
+/** A value as an error message shows it. */
+export function show(value: unknown): string {
+  if (typeof value === 'string') return `'${value}'`;
+  if (Array.isArray(value)) return `[${value.slice(0, 16).map(show).join()}]`;
+  return Object(value) === value ? classOf(value) : String(value);
+}

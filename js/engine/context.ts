@@ -1,0 +1,18 @@
+import { IsonnxError } from '../base/errors.js';
+import type { Message } from '../wire/message.js';
+
+/** Fills `destination` from a model's data file, and tells whether that worked. Never throws. */
+export type ReadData = (location: string, offset: number, destination: Uint8Array) => boolean;
+
+/** An isonnx_context of the C API. It serves one call at a time. */
+export interface Context {
+  call(request: Message, read?: ReadData): Message;
+  /** Copies the request before it returns. */
+  callInBackground(request: Message): Promise<Message>;
+  setAborted(aborted: boolean): void;
+  free(): void;
+}
+
+export function outOfMemory(): IsonnxError {
+  return new IsonnxError('OUT_OF_MEMORY', 'there is no room for the call or its result');
+}

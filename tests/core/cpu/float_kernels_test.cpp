@@ -1,0 +1,247 @@
+#include "cpu/product_sweep.h"
+#include "ops/packing.h"
+
+namespace isonnx::testing {
+namespace {
+
+using enum ElementType;
+
+const Program kAddOperand = sum_of_two();
+
+// A batch of matrices that are stored by rows, by columns, or with gaps both ways.
+Matrices random_matrices(Draws& draws, int64_t batches, int64_t rows, int64_t columns,
+                         std::vector<float>& storage) {
+  const int64_t gap = draws.one_of<int64_t>({0, 0, 3});
+  Matrices matrices{nullptr, columns + gap, 1};
+  if (draws.one_in(3)) matrices = {nullptr, 1, rows + gap};
+  if (draws.one_in(8)) matrices = {nullptr, 2 * columns + gap, 2};
+  const int64_t size = rows * columns == 0 ? 0
+                                           : (rows - 1) * matrices.row_stride +
+                                                 (columns - 1) * matrices.column_stride + 1;
+  matrices.batch_strides = {draws.one_in(4) ? 0 : size};
+  storage = draws.floats(batches * size);
+  matrices.data = storage.data();
+  return matrices;
+}
+
+float element(const Matrices& matrices, int64_t batch, int64_t row, int64_t column) {
+  return static_cast<const float*>(
+      matrices.data)[batch * matrices.batch_strides[0] + row * matrices.row_stride +
+                     column * matrices.column_stride];
+}
+
+std::vector<float> plain_gemm(const GemmProblem& problem, Numerics numerics) {
+  std::vector<float> output;
+  for (int64_t batch = 0; batch < problem.batch[0]; ++batch) {
+    for (int64_t i = 0; i < problem.rows * problem.columns; ++i) {
+      const int64_t column = i % problem.columns;
+      float sum = 0;
+      for (int64_t k = 0; k < problem.depth; ++k) {
+        sum = link(numerics, sum, element(problem.a, batch, i / problem.columns, k),
+                   element(problem.b, batch, k, column));
+      }
+      sum += 0.0f;
+      if (problem.bias != nullptr) sum += static_cast<const float*>(problem.bias)[column];
+      output.push_back(sum);
+    }
+  }
+  return output;
+}
+
+// Half of the time, makes the epilogue add a matrix, and adds that to `expected`.
+Epilogue random_epilogue(Draws& draws, int64_t columns, std::vector<float>& operand,
+                         std::vector<float>& expected) {
+  if (draws.one_in(2)) return {};
+  operand = draws.floats(static_cast<int64_t>(expected.size()) + 1);
+  for (size_t i = 0; i < expected.size(); ++i) expected[i] += operand[i];
+  return {&kAddOperand, {{operand.data(), columns, 1}}};
+}
+
+TEST(Gemm, MatchesPlainChains) {
+  for (int seed = 0; seed < 400 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Draws draws(seed);
+    int64_t sizes[] = {draws.between(0, 15), draws.between(0, 70), draws.between(0, 40)};
+    if (seed % 4 == 0) sizes[seed / 4 % 3] = draws.one_of<int64_t>({128, 257, 600, 1031});
+    if (seed % 5 == 0) sizes[0] = draws.between(1, 2);
+    const auto [rows, columns, depth] = sizes;
+    const int64_t batches = draws.between(1, 3);
+    std::vector<float> a, b, operand;
+    const std::vector<float> bias = draws.floats(columns);
+    GemmProblem problem{kFloat32, {batches}, rows, columns, depth};
+    problem.a = random_matrices(draws, batches, rows, depth, a);
+    problem.b = random_matrices(draws, batches, depth, columns, b);
+    problem.bias = draws.one_in(2) ? bias.data() : nullptr;
+    std::vector<float> expected = plain_gemm(problem, numerics_for(seed));
+    problem.epilogue = random_epilogue(draws, columns, operand, expected);
+    const bool packs = draws.one_in(2);
+    expect_everywhere(numerics_for(seed), expected, [&](Kernels& kernels, float* output) {
+      GemmProblem run = problem;
+      run.output = output;
+      const WeightView view{kFloat32, b.data(),           batches, run.b.batch_strides[0],
+                            {depth},  {run.b.row_stride}, columns, run.b.column_stride};
+      const Tensor packed = pack_panels(kernels, view, kernels.panel_width(columns));
+      if (packs) run.b = {packed.data(), 0, 0, {packed.size() / batches}};
+      run.b_is_packed = packs;
+      kernels.gemm(run);
+    });
+  }
+}
+
+// Each sum is so close to a midpoint that adding in float64 and then narrowing rounds it wrongly,
+// or passes through a value that float32 cannot hold.
+TEST(Gemm, RoundsEachFusedLinkOnce) {
+  struct Chain {
+    float start, a, b, then, sum;
+  };
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const Chain chains[] = {
+      {0x1.000002p0f, 0x1.000002p-12f, 0x1.fffffcp-13f, 0, 0x1.000002p0f},
+      {0x1.000002p0f, -0x1.000002p-12f, 0x1.fffffcp-13f, 0, 0x1.000002p0f},
+      {1, 0x1p-12f, 0x1p-12f, 0, 1},
+      {0x1.000002p0f, 0x1p-12f, 0x1p-12f, 0, 0x1.000004p0f},
+      {0x1.000004p-127f, 0x1.000002p-75f, 0x1.fffffcp-76f, 0, 0x1.000004p-127f},
+      {0, 0x1.8p-75f, 0x1p-74f, -0x1p-149f, 0x1p-149f},
+      {0x1p127f, 0x1p64f, 0x1p63f, -0x1p127f, kInfinity},
+      {0, -0x1p-100f, 0x1p-100f, -0.0f, 0},
+  };
+  for (const auto& [start, a, b, then, sum] : chains) {
+    const float left[] = {start, a, then};
+    const float right[] = {1, b, 1};
+    expect_everywhere<float>(Numerics::kFused, {sum}, [&](Kernels& kernels, float* output) {
+      kernels.gemm({kFloat32, {}, 1, 1, 3, {left, 3, 1}, {right, 1, 1}, false, nullptr, output});
+    });
+  }
+}
+
+WindowAxis random_axis(Draws& draws, bool transposed, int64_t longest) {
+  WindowAxis axis{.input = draws.between(1, longest),
+                  .taps = draws.one_of<int64_t>({1, 1, 2, 3, 3, 3, 5, 7}),
+                  .stride = draws.one_of<int64_t>({1, 1, 1, 2, 2, 3}),
+                  .dilation = draws.one_in(5) ? 2 : 1,
+                  .pad_begin = draws.one_of<int64_t>({0, 0, 1, 2, 4})};
+  if (longest < 5) axis.taps = draws.between(1, 2);
+  const int64_t reach = (axis.taps - 1) * axis.dilation + 1;
+  const int64_t extra = draws.between(0, 2);
+  axis.output = transposed ? (axis.input - 1) * axis.stride + reach - axis.pad_begin + extra
+                           : (axis.input + axis.pad_begin + extra - reach) / axis.stride + 1;
+  axis.output = std::max<int64_t>(axis.output, 1);
+  return axis;
+}
+
+// `weights` is [groups, taps, a group's inputs, a group's outputs].
+template <typename Number>
+Number plain_chain(const ConvProblem& problem, const std::vector<Number>& weights,
+                   Numerics numerics, int64_t pixel, int64_t channel) {
+  const WindowAxis* axes[] = {&problem.window.width, &problem.window.height, &problem.window.depth};
+  const int64_t taps = axes[0]->taps * axes[1]->taps * axes[2]->taps;
+  const int64_t inputs = problem.input_channels / problem.groups;
+  const int64_t outputs = problem.output_channels / problem.groups;
+  const int64_t group = channel / outputs;
+  Number sum = 0;
+  for (int64_t tap = 0; tap < taps; ++tap) {
+    int64_t source = 0, area = 1, place = pixel, rest = tap;
+    bool is_inside = true;
+    for (const WindowAxis* axis : axes) {
+      const int64_t shift = rest % axis->taps * axis->dilation - axis->pad_begin;
+      int64_t at = place % axis->output * axis->stride + shift;
+      if (problem.transposed) {
+        at = place % axis->output - shift;
+        at = at % axis->stride == 0 ? at / axis->stride : -1;
+      }
+      is_inside = is_inside && at >= 0 && at < axis->input;
+      source += at * area;
+      area *= axis->input;
+      place /= axis->output;
+      rest /= axis->taps;
+    }
+    if (problem.transposed && !is_inside) continue;
+    const int64_t first = (source + place * area) * problem.input_channels + group * inputs;
+    for (int64_t k = 0; k < inputs; ++k) {
+      const Number x = is_inside ? static_cast<const Number*>(problem.input)[first + k] : 0;
+      const Number w = weights[((group * taps + tap) * inputs + k) * outputs + channel % outputs];
+      if constexpr (std::is_same_v<Number, float>) {
+        sum = link(numerics, sum, x, w);
+      } else {
+        sum += x * w;
+      }
+    }
+  }
+  sum += 0;
+  return problem.bias == nullptr ? sum : sum + static_cast<const Number*>(problem.bias)[channel];
+}
+
+ConvProblem random_conv(Draws& draws, int seed) {
+  ConvProblem problem{.transposed = seed % 4 == 3, .images = draws.between(1, 2), .groups = 1};
+  int64_t inputs = draws.one_of<int64_t>({1, 2, 3, 5, 33});
+  int64_t outputs = draws.one_of<int64_t>({1, 3, 8, 19, 66});
+  if (seed % 5 == 0) problem.groups = draws.between(2, 3);
+  if (seed % 5 >= 3) {
+    problem.groups = draws.one_of<int64_t>({2, 7, 16, 21, 40, 70});
+    inputs = outputs = 1;
+  }
+  const bool is_deep = seed % 50 == 1;
+  if (is_deep) inputs = draws.one_of<int64_t>({130, 530});
+  problem.input_channels = problem.groups * inputs;
+  problem.output_channels = problem.groups * outputs;
+  const int64_t rank = is_deep ? 1 : draws.one_of<int64_t>({1, 2, 2, 2, 3});
+  const int64_t longest = rank == 1 && !is_deep ? 220 : inputs * outputs == 1 ? 40 : 9;
+  problem.window.width = random_axis(draws, problem.transposed, longest);
+  if (rank >= 2) problem.window.height = random_axis(draws, problem.transposed, rank == 3 ? 3 : 11);
+  if (rank == 3) problem.window.depth = random_axis(draws, problem.transposed, 3);
+  return problem;
+}
+
+template <typename Number>
+void check_conv(int seed) {
+  SCOPED_TRACE(seed);
+  Draws draws(seed);
+  ConvProblem problem = random_conv(draws, seed);
+  const auto numbers = [&](int64_t count) {
+    const std::vector<float> values = draws.floats(count);
+    return std::vector<Number>(values.begin(), values.end());
+  };
+  const auto& [z, y, x] = problem.window;
+  const int64_t depth = z.taps * y.taps * x.taps * problem.input_channels / problem.groups;
+  const int64_t columns = problem.output_channels / problem.groups;
+  const auto input = numbers(problem.images * z.input * y.input * x.input * problem.input_channels);
+  const auto weights = numbers(depth * problem.output_channels);
+  const auto bias = numbers(problem.output_channels);
+  problem.type = element_type_of<Number>();
+  problem.input = input.data();
+  problem.bias = draws.one_in(2) ? bias.data() : nullptr;
+  std::vector<Number> expected;
+  for (int64_t pixel = 0; pixel < problem.images * z.output * y.output * x.output; ++pixel) {
+    for (int64_t channel = 0; channel < problem.output_channels; ++channel) {
+      expected.push_back(plain_chain(problem, weights, numerics_for(seed), pixel, channel));
+    }
+  }
+  std::vector<float> operand;
+  if constexpr (std::is_same_v<Number, float>) {
+    problem.epilogue = random_epilogue(draws, problem.output_channels, operand, expected);
+  }
+  WeightView view{problem.type, weights.data(), problem.groups, depth * columns,
+                  {depth},      {columns},      columns,        1};
+  if (problem.is_depthwise()) {
+    view = {problem.type, weights.data(), 1, 0, {depth}, {1}, problem.groups, depth};
+  }
+  expect_everywhere(numerics_for(seed), expected, [&](Kernels& kernels, Number* output) {
+    const bool has_panels = problem.type == kFloat32 && !problem.is_depthwise();
+    const Tensor packed =
+        pack_panels(kernels, view, has_panels ? kernels.panel_width(columns) : view.columns);
+    problem.weights = packed.data();
+    problem.output = output;
+    kernels.conv(problem);
+  });
+}
+
+TEST(Conv, MatchesPlainChains) {
+  for (int seed = 0; seed < 400 && !HasFailure(); ++seed) check_conv<float>(seed);
+}
+
+TEST(Conv, MatchesPlainChainsInFloat64) {
+  for (int seed = 0; seed < 40 && !HasFailure(); ++seed) check_conv<double>(seed);
+}
+
+}  // namespace
+}  // namespace isonnx::testing

@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <new>
+#include <random>
+
+#include "base/memory.h"
+#include "executor/arena.h"
+#include "support/cases.h"
+#include "support/models.h"
+
+namespace {
+std::atomic<int> allocations = 0;
+}
+
+// Every tensor outside the arena comes with one of these, for its reference count.
+void* operator new(size_t bytes) {
+  ++allocations;
+  void* memory = std::malloc(bytes);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }
+
+namespace isonnx::testing {
+namespace {
+
+TEST(Memory, ARepeatedRunAllocatesOnlyItsOutputs) {
+  if (may_lack("real")) GTEST_SKIP() << kUnprepared;
+  const std::vector<std::string> names = list_cases("real");
+  ASSERT_FALSE(names.empty());
+  for (const std::string& name : names) {
+    const Case real = read_case(name);
+    const Session session = Session::from_file(real.model_path, {.threads = 1});
+    const NamedValues& inputs = real.data_sets[0].inputs;
+    session.run(inputs);
+    session.run(inputs);
+    const int before = allocations;
+    const NamedValues outputs = session.run(inputs);
+    // An entry in the map, its name, and the tensor.
+    EXPECT_LE(allocations - before, 3 * std::ssize(outputs)) << name;
+  }
+}
+
+TEST(Memory, InputsWeightsAndEarlierOutputsNeverChange) {
+  for (const bool optimize : {false, true}) {
+    const Session session =
+        load(R"(g (float[2] x) => (float[2] x, float[2] w, float[1, 2] view, float[2] y)
+        <float[2] w = {5, 6}, int64[2] shape = {1, 2}> {
+      alias = Identity(x)
+      a = Neg(alias)
+      view = Reshape(a, shape)
+      weights = Identity(w)
+      y = Add(weights, a)
+    })",
+             {.optimize = optimize, .poison_freed_memory = true});
+    const Tensor x = tensor<float>({2}, {1, 2});
+    session.run({{"x", x}});
+    const NamedValues first = session.run({{"x", Tensor::borrow(x.type(), x.shape(), x.data())}});
+    for (auto& [name, value] : session.run({{"x", x}})) value.tensor().values<float>()[0] = 99;
+    EXPECT_TRUE(same_bits(x, tensor<float>({2}, {1, 2})));
+    EXPECT_TRUE(same_bits(first.at("view").tensor(), tensor<float>({1, 2}, {-1, -2})));
+    EXPECT_TRUE(same_bits(first.at("y").tensor(), tensor<float>({2}, {4, 4})));
+    EXPECT_EQ(fingerprint(session.run({{"x", x}})), fingerprint(first));
+  }
+}
+
+TEST(Memory, AChainRunsInPlaceAndALimitIsAnError) {
+  std::string nodes = "v0 = ConstantOfShape(x)";
+  for (int i = 0; i < 20; ++i) nodes += text_of(" v", i + 1, " = Neg(v", i, ")");
+  const Session session =
+      load(text_of("g (int64[1] x) => (float y) {", nodes, " y = ReduceSum(v20) }"),
+           {.optimize = false, .memory_limit = 5000});
+  const auto run = [&](int64_t size) { return session.run({{"x", tensor({1}, {size})}}); };
+  EXPECT_TRUE(fails_with(ErrorCode::kOutOfMemory, "the memory limit is 5000", [&] { run(2000); }));
+  EXPECT_TRUE(same_bits(run(1000).at("y").tensor(), tensor({1}, {0.0f})));
+}
+
+TEST(Memory, AnImpossibleSizeIsAnError) {
+  const Session session = load("g (int64[2] x) => (float[] y) { y = ConstantOfShape(x) }");
+  for (const int64_t size : {int64_t{1} << 26, int64_t{1} << 31, int64_t{1} << 40}) {
+    EXPECT_TRUE(fails_with(ErrorCode::kOutOfMemory, "ConstantOfShape node 'y'",
+                           [&] { session.run({{"x", tensor({2}, {size, size})}}); }));
+  }
+}
+
+TEST(Arena, KeepsBlocksApartAndStopsAllocating) {
+  int requests = 0;
+  const auto source = [&](size_t bytes) {
+    ++requests;
+    return allocate_bytes(bytes);
+  };
+  Arena arena(source, SIZE_MAX, true);
+  for (int run = 0; run < 3; ++run) {
+    requests = 0;
+    arena.begin_run();
+    std::seed_seq seed{7};
+    std::mt19937 random(seed);
+    std::vector<Tensor> live(20);
+    for (int step = 0; step < 2000; ++step) {
+      const auto index = static_cast<uint8_t>(random() % live.size());
+      Tensor& block = live[index];
+      ASSERT_EQ(std::count(block.data<uint8_t>(), block.data<uint8_t>() + block.size(), index),
+                block.size());
+      const auto size = static_cast<int64_t>(random() % 3000);
+      block = {ElementType::kUint8, {size}, arena.allocate(size)};
+      std::ranges::fill(block.values<uint8_t>(), index);
+    }
+    if (run > 0) {
+      EXPECT_EQ(requests, run == 1 ? 1 : 0);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace isonnx::testing
