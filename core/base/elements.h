@@ -11,6 +11,10 @@ constexpr bool is_complex(ElementType type) {
   return type == ElementType::kComplex64 || type == ElementType::kComplex128;
 }
 
+constexpr bool is_half(ElementType type) {
+  return type == ElementType::kFloat16 || type == ElementType::kBFloat16;
+}
+
 // Element `index` of a tensor of any integer type, or of bool.
 int64_t integer_at(const Tensor& tensor, int64_t index);
 

@@ -39,6 +39,11 @@ double real_at(const Tensor& tensor, int64_t index) {
   }
 }
 
+Tensor as_scalar(const Tensor& tensor, std::string_view what) {
+  expect_one_element(tensor, what);
+  return tensor.reshaped({});
+}
+
 int64_t scalar_integer(const Tensor& tensor, std::string_view what) {
   expect_one_element(tensor, what);
   return integer_at(tensor, 0);

@@ -16,6 +16,9 @@ namespace isonnx {
 // Element `index` of a host tensor of any numeric type.
 double real_at(const Tensor& tensor, int64_t index);
 
+// As a tensor of rank 0. Throws unless it has one element.
+Tensor as_scalar(const Tensor& tensor, std::string_view what);
+
 // The only element of a host tensor, whatever its rank.
 int64_t scalar_integer(const Tensor& tensor, std::string_view what);
 double scalar_real(const Tensor& tensor, std::string_view what);

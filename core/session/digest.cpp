@@ -11,6 +11,9 @@
 #include "base/packed_bits.h"
 #include "isonnx/session.h"
 
+// Mbed TLS 2 deprecates these names in favour of ones that Mbed TLS 3 has dropped.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 namespace isonnx {
 
 Digest::Digest() : state_(std::make_unique<mbedtls_sha256_context>()) {

@@ -3,6 +3,10 @@
 set(isa_flags_scalar "")
 set(isa_flags_avx2 -mavx2 -mfma -mf16c)
 set(isa_flags_avx512 ${isa_flags_avx2} -mavx512f -mavx512vl -mavx512bw -mavx512dq)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # Its own AVX-512 header sets these warnings off.
+  list(APPEND isa_flags_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
+endif()
 set(isa_flags_neon "")
 set(isa_flags_wasm128 "")
 set(isa_flags_wasm_relaxed -mrelaxed-simd)

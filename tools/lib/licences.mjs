@@ -23,11 +23,18 @@ const wasmLicenceFiles = {
   'libc++, libc++abi, libunwind and compiler-rt': join(emscripten, 'system/lib/libcxx/LICENSE.TXT'),
 };
 
+// Its package has no licence file. For a binary, that licence asks only where the source is.
+const eigenNotice = `======== Eigen ========
+
+Eigen is used unchanged, under the Mozilla Public License 2.0: https://mozilla.org/MPL/2.0/
+Its source is at https://gitlab.com/libeigen/eigen.
+`;
+
 /** Gathers the licences of what dist/ contains, from the sources that it was built from. */
 export function writeLicences() {
   const hasWasm = existsSync(join(dist, 'isonnx.wasm'));
   const sections = Object.entries({ ...licenceFiles, ...(hasWasm && wasmLicenceFiles) }).map(
     ([name, path]) => `======== ${name} ========\n\n${readFileSync(path, 'utf8')}`,
   );
-  writeFileSync(join(dist, 'THIRD_PARTY_LICENSES.txt'), sections.join('\n\n'));
+  writeFileSync(join(dist, 'THIRD_PARTY_LICENSES.txt'), [...sections, eigenNotice].join('\n\n'));
 }

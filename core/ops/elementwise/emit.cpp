@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/elements.h"
 #include "ops/elementwise/formulas.h"
 #include "ops/registry.h"
 
@@ -9,8 +10,6 @@ namespace isonnx {
 namespace {
 
 using enum ElementType;
-
-bool is_half(ElementType type) { return type == kFloat16 || type == kBFloat16; }
 
 bool is_number(ElementType type) { return is_float(type) || is_integer(type) || type == kBool; }
 

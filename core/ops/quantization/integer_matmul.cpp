@@ -1,5 +1,6 @@
 #include "ops/quantization/integer_matmul.h"
 
+#include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/products/product_output.h"
 #include "ops/quantization/quantize.h"

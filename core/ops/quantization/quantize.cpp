@@ -207,13 +207,6 @@ Expression finish_quantizing(Expression scaled, Expression zero_point, ElementTy
   return shifted.apply(Opcode::kMax, lowest).apply(Opcode::kMin, lowest + values - 1);
 }
 
-Tensor as_scalar(const Tensor& tensor, std::string_view what) {
-  if (tensor.size() != 1) {
-    fail(ErrorCode::kShapeMismatch, what, " must have one element, but has shape ", tensor.shape());
-  }
-  return tensor.reshaped({});
-}
-
 Requantizer::Requantizer(ElementType output_type, bool has_bias)
     : find_factor_(make_program<3>(
           kFloat32, [](Expression a, Expression b, Expression y) { return a * b / y; })),

@@ -11,9 +11,6 @@ namespace isonnx {
 // the zero point, which NaN becomes. The program's output conversion then saturates.
 Expression finish_quantizing(Expression scaled, Expression zero_point, ElementType type);
 
-// As a tensor of rank 0. Throws unless it has one element.
-Tensor as_scalar(const Tensor& tensor, std::string_view what);
-
 inline const Tensor* optional_input(Context& context, size_t index) {
   return context.has_input(index) ? &context.input(index) : nullptr;
 }

@@ -73,12 +73,11 @@ Tensor real_range(Context& context, bool narrow) {
 Operator make_range(const Node& node) {
   const ElementType type = node.input_type(0);
   const auto stash = node.attribute_or<int64_t>("stash_type", 1);
-  const bool is_half = is_float(type) && size_of(type) == 2;
   const auto wide = static_cast<int64_t>(ElementType::kFloat64);
-  if (is_half && stash != 1 && stash != wide) {
+  if (is_half(type) && stash != 1 && stash != wide) {
     fail(ErrorCode::kUnsupported, "stash_type ", stash, " is neither float32 nor float64");
   }
-  const bool narrow = is_half ? stash != wide : type == ElementType::kFloat32;
+  const bool narrow = is_half(type) ? stash != wide : type == ElementType::kFloat32;
   return [type, narrow](Context& context) {
     const Tensor range = is_float(type) ? real_range(context, narrow) : integer_range(context);
     context.set_output(0, converted(context, range, type));

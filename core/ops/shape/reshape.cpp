@@ -159,10 +159,9 @@ MaybeSizes reshaped_shape(Inference& at) {
 MaybeSizes flattened_shape(Inference& at) {
   const Sizes* x = at.shape(0);
   if (x == nullptr) return at.unknown(2);
-  const auto cut =
-      static_cast<ptrdiff_t>(normalize_cut(at.node.attribute<int64_t>("axis"), x->size()));
-  return Sizes{at.product({x->begin(), x->begin() + cut}),
-               at.product({x->begin() + cut, x->end()})};
+  const size_t axis = normalize_cut(at.node.attribute<int64_t>("axis"), x->size());
+  const auto cut = x->begin() + static_cast<ptrdiff_t>(axis);
+  return Sizes{at.product({x->begin(), cut}), at.product({cut, x->end()})};
 }
 
 // Nothing for an empty list, which stands for all axes of size 1.

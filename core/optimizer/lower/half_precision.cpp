@@ -2,21 +2,20 @@
 #include <utility>
 #include <vector>
 
+#include "base/elements.h"
 #include "ops/registry.h"
 #include "optimizer/lower/lower.h"
 
 namespace isonnx {
 namespace {
 
-bool is_half(const Variable* variable) {
-  return variable != nullptr && variable->type.is_tensor() &&
-         (variable->type.element == ElementType::kFloat16 ||
-          variable->type.element == ElementType::kBFloat16);
+bool holds_halves(const Variable* variable) {
+  return variable != nullptr && variable->type.is_tensor() && is_half(variable->type.element);
 }
 
 bool needs_widening(const Node& node) {
-  return (std::ranges::any_of(node.inputs, is_half) ||
-          std::ranges::any_of(node.outputs, is_half)) &&
+  return (std::ranges::any_of(node.inputs, holds_halves) ||
+          std::ranges::any_of(node.outputs, holds_halves)) &&
          operator_of(node).has(kWidensHalves);
 }
 
@@ -34,13 +33,13 @@ void append_widened(Model& model, Node node, std::vector<Node>& nodes) {
     return model.add_variable(half->name, {ElementType::kFloat32});
   };
   for (Variable*& input : node.inputs) {
-    if (!is_half(input)) continue;
+    if (!holds_halves(input)) continue;
     Variable* half = std::exchange(input, wide_twin(input));
     nodes.push_back(cast_node(name, half, input));
   }
   std::vector<Node> narrowings;
   for (Variable*& output : node.outputs) {
-    if (!is_half(output)) continue;
+    if (!holds_halves(output)) continue;
     Variable* half = std::exchange(output, wide_twin(output));
     narrowings.push_back(cast_node(name, output, half));
   }

@@ -6,25 +6,15 @@
 #include "base/fail.h"
 #include "ops/tensors.h"
 #include "optimizer/graphs/random_graph.h"
+#include "optimizer/steps.h"
 
 namespace isonnx::testing {
 namespace {
 
-std::string model_text(const std::string& inputs, const std::string& body) {
-  return text_of(R"(<ir_version: 10, opset_import: ["" : 21, "com.microsoft" : 1]> main ()", inputs,
-                 ") => (y) {", body, "}");
-}
-
-std::string steps_of(const Session& session) {
-  std::vector<std::string> steps;
-  for (const NodePlacement& step : session.report().placement) steps.push_back(step.op_type);
-  return joined(steps, " ");
-}
-
 // An activation, then heads that are split by a computed shape, and a spelled-out normalization.
 std::string block_with(const std::string& activation) {
-  return model_text("float[N, T, 8] x, float[8, 8] w, float[8] bias",
-                    "h = MatMul (x, w) " + activation + R"(
+  return model_of("float[N, T, 8] x, float[8, 8] w, float[8] bias",
+                  "h = MatMul (x, w) " + activation + R"(
       s = Shape <end = 2> (g)
       heads = Constant <value_ints = [2, 4]> ()
       target = Concat <axis = 0> (s, heads)
@@ -56,15 +46,15 @@ TEST(VendorOperators, AreOptimizedLikeTheirStandardTwins) {
 }
 
 TEST(VendorOperators, KeepTheirChecksWhenOptimized) {
-  const Session session = session_from_text(model_text(
+  const Session session = session_from_text(model_of(
       "float[2, 4] x, float[1] bias", "r = Relu (x)  y = com.microsoft.BiasGelu (r, bias)"));
   EXPECT_TRUE(fails_with(ErrorCode::kShapeMismatch, "the bias must have shape [4]",
                          [&] { session.run({{"x", zeros({2, 4})}, {"bias", zeros({1})}}); }));
 }
 
 TEST(Lowering, ShowsOnlyTheOperatorThatTheModelHas) {
-  const std::string model = model_text("uint8[2, 2] x, float[S] s, uint8 z",
-                                       "y = com.microsoft.QLinearAdd (x, s, z, x, s, z, s, z)");
+  const std::string model = model_of("uint8[2, 2] x, float[S] s, uint8 z",
+                                     "y = com.microsoft.QLinearAdd (x, s, z, x, s, z, s, z)");
   NamedValues inputs{{"x", tensor<uint8_t>({2, 2}, {10, 11, 12, 200})},
                      {"s", floats({0.5})},
                      {"z", tensor<uint8_t>({}, {10})}};

@@ -8,24 +8,11 @@
 #include "base/fail.h"
 #include "optimizer/graphs/random_graph.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/steps.h"
 #include "support/run.h"
 
 namespace isonnx::testing {
 namespace {
-
-std::string model_text(const std::string& inputs, const std::string& body) {
-  return text_of(R"(<ir_version: 10, opset_import: ["" : 21]> main ()", inputs, ") => (y) {", body,
-                 "}");
-}
-
-// The operators that are left, those of subgraphs included.
-std::string steps_of(const std::string& inputs, const std::string& body,
-                     const SessionOptions& options = {}) {
-  const Session session = session_from_text(model_text(inputs, body), options);
-  std::vector<std::string> steps;
-  for (const NodePlacement& step : session.report().placement) steps.push_back(step.op_type);
-  return joined(steps, " ");
-}
 
 std::string ones(const char* name, const Shape& shape) {
   return text_of(" ", name, "_shape = Constant <value_ints = ", shape, "> () ", name,
@@ -34,7 +21,7 @@ std::string ones(const char* name, const Shape& shape) {
 
 TEST(Passes, AreReportedAndCanBeDisabled) {
   const std::string body = "a = Identity (x)  y = Relu (a)";
-  const Session session = session_from_text(model_text("float[2] x", body));
+  const Session session = session_from_text(model_of("float[2] x", body));
   ASSERT_EQ(session.report().passes.size(), pass_names().size());
   for (const auto& [pass, rewrites] : session.report().passes) {
     EXPECT_EQ(rewrites, pass == "identity_elimination" ? 1 : 0) << pass;
@@ -148,7 +135,7 @@ TEST(Views, MergeAndCancel) {
 }
 
 TEST(Views, StillRefuseASizeThatIsNotOne) {
-  const Session session = session_from_text(model_text("float[a,b] x", R"(
+  const Session session = session_from_text(model_of("float[a,b] x", R"(
       first = Constant <value_ints = [0]> ()  second = Constant <value_ints = [1]> ()
       column = Squeeze (x, second)  y = Unsqueeze (column, first))"));
   EXPECT_TRUE(fails_with(ErrorCode::kShapeMismatch, "[3,2]",
@@ -197,7 +184,7 @@ TEST(Fusion, TakesASpelledOutGeluAndLayerNorm) {
 }
 
 TEST(Fusion, KeepsTheBitsOfRowsOfAnyLength) {
-  const std::string text = model_text("float[r,n] x", R"(last = Constant <value_ints = [1]> ()
+  const std::string text = model_of("float[r,n] x", R"(last = Constant <value_ints = [1]> ()
       mean = ReduceMean (x, last)  d = Sub (x, mean)  top = ReduceMax (d, last)  y = Div (d, top))");
   const Session plain = session_from_text(text, {.optimize = false, .threads = 1});
   const Session fused = session_from_text(text, {.threads = 2, .poison_freed_memory = true});
@@ -241,7 +228,7 @@ std::vector<std::byte> chain_model(const Chain& chain, int nodes) {
     }
     body += '\n';
   }
-  return model_from_text(model_text("float[n,2,3,3] x", text_of(body, "y = Neg (v", links, ")")));
+  return model_from_text(model_of("float[n,2,3,3] x", text_of(body, "y = Neg (v", links, ")")));
 }
 
 TEST(LongChains, KeepTheirBits) {

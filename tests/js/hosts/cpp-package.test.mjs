@@ -1,47 +1,43 @@
-// The installed C++ package, under the system's CMake and g++ if it has them.
+// The installed C++ package, with the pinned compiler. `.ci/system` tries the system's.
 import { copyFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { cache, root } from '../../../tools/lib/cache.mjs';
-import { jobs, nativeCompiler } from '../../../tools/lib/cmake.mjs';
+import { build, jobs } from '../../../tools/lib/cmake.mjs';
 import { tool } from '../../../tools/lib/environments.mjs';
-import { isInstalled } from '../../../tools/lib/process.mjs';
 import { scratchFolder } from '../fixtures.mjs';
 import { useBrowser } from './browser.mjs';
 import { blocksIn } from './manual.mjs';
-import { DIGITS, HOSTS, execute } from './project.mjs';
+import { DIGITS, execute } from './project.mjs';
 
 const scratch = scratchFolder();
 const [prefix, project] = [join(scratch, 'prefix'), join(scratch, 'project')];
 const model = join(DIGITS, 'model.onnx');
 const program = (name, ...args) => execute(join(project, 'build', name), args);
 
-const hasSystemTools = ['cmake', 'make', 'g++'].every(isInstalled);
-const cmake = hasSystemTools ? 'cmake' : tool('cmake');
-const generator = hasSystemTools ? [] : ['-GNinja', `-DCMAKE_MAKE_PROGRAM=${tool('ninja')}`];
+const cmake = tool('cmake');
 const libraries = join(cache, 'main/lib');
-const compilers = hasSystemTools
-  ? ['-DCMAKE_CXX_COMPILER=g++']
-  : [
-      `-DCMAKE_CXX_COMPILER=${nativeCompiler}`,
-      `-DCMAKE_C_COMPILER=${tool('x86_64-conda-linux-gnu-gcc')}`,
-      `-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath,${libraries},-rpath-link,${libraries}`,
-    ];
+const toolchain = [
+  '-GNinja',
+  `-DCMAKE_MAKE_PROGRAM=${tool('ninja')}`,
+  `-DCMAKE_CXX_COMPILER=${tool('x86_64-conda-linux-gnu-g++')}`,
+  `-DCMAKE_C_COMPILER=${tool('x86_64-conda-linux-gnu-gcc')}`,
+  `-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath,${libraries},-rpath-link,${libraries}`,
+  `-DEigen3_DIR=${join(cache, 'main/share/eigen3/cmake')}`,
+];
 
 const samples = ['c', 'cpp']
   .flatMap((language) => blocksIn(language).map(([page, code]) => ({ page, language, code })))
   .filter(({ code }) => code.includes('int main('))
   .map((sample, index) => ({ ...sample, name: `${basename(sample.page, '.md')}_${index}` }));
 
-beforeAll(() => {
-  execute(cmake, ['-S', '.', '-B', 'build/package', ...generator]);
-  execute(cmake, ['--build', 'build/package', '-j', jobs]);
-  execute(cmake, ['--install', 'build/package', '--prefix', prefix]);
+beforeAll(async () => {
+  execute(cmake, ['--install', await build('package', ['isonnx']), '--prefix', prefix]);
 
-  cpSync(join(HOSTS, 'cpp'), project, { recursive: true });
+  cpSync(join(root, 'tests/native/package'), project, { recursive: true });
   copyFileSync(join(DIGITS, 'predict.cpp'), join(project, 'predict.cpp'));
   for (const { name, language, code } of samples)
     writeFileSync(join(project, `${name}.${language}`), code);
-  const options = [`-DCMAKE_PREFIX_PATH=${prefix}`, ...generator, ...compilers];
+  const options = [`-DCMAKE_PREFIX_PATH=${prefix}`, ...toolchain];
   execute(cmake, ['-S', '.', '-B', 'build', ...options], project);
   execute(cmake, ['--build', 'build', '-j', jobs], project);
 }, 1800000);

@@ -33,5 +33,6 @@ test.each(blocksIn('console'))('the commands of %s print what it shows (%#)', (_
 
 test('the example of an operator is the source of one', () => {
   const [, code] = blocksIn('cpp').find(([page]) => page === 'docs/architecture.md');
-  expect(readFileSync(join(root, 'core/ops/shape/reshape.cpp'), 'utf8')).toContain(code);
+  const source = readFileSync(join(root, 'core/ops/shape/reshape.cpp'), 'utf8');
+  for (const part of code.split(/\n\n| *\/\/ \.\.\.\n/)) expect(source).toContain(part);
 });

@@ -26,10 +26,15 @@ set(NodeAddonApi_NODE_DIR ${ISONNX_CACHE}/main/include/node)
 set(CUDAToolkit_ROOT ${ISONNX_CACHE}/cuda)
 set(ISONNX_CASES ${ISONNX_CACHE}/cases)
 
-# What is built here must also run on a system with an older libstdc++.
+# What is built here must also run on a system with an older libstdc++. But libisonnx.so has to
+# share that library with its host, since exceptions and strings cross between the two.
 function(pin_linker_flags)
-  list(JOIN ARGN " " more)
+  set(flags ${ARGN})
+  if(NOT ISONNX_SHARED)
+    list(PREPEND flags -static-libstdc++ -static-libgcc)
+  endif()
+  list(JOIN flags " " flags)
   foreach(kind EXE MODULE SHARED)
-    set(CMAKE_${kind}_LINKER_FLAGS_INIT "-static-libstdc++ -static-libgcc ${more}" PARENT_SCOPE)
+    set(CMAKE_${kind}_LINKER_FLAGS_INIT ${flags} PARENT_SCOPE)
   endforeach()
 endfunction()
