@@ -8,7 +8,7 @@ import type { Message } from '../wire/message.js';
 
 type Reply = ArrayBuffer[] | null;
 
-/** native/addon.cpp */
+/** native/addon/addon.cpp */
 interface Addon {
   newContext(): object;
   call(context: object, request: Message, read: ReadData): Reply;
