@@ -17,7 +17,7 @@ namespace {
 
 constexpr unsigned kFlushToZero = 0x8040;
 
-// tools/lib/hosts.mjs makes it.
+// tools/lib/hosts.mjs makes it, or else tests/CMakeLists.txt.
 constexpr const char* kLocales = ISONNX_LOCALES;
 constexpr const char* kLocale = "de_DE.ISO-8859-1";
 
@@ -44,8 +44,9 @@ std::vector<std::string> fingerprints_in_odd_host(const Case& test, int rounding
 }
 
 TEST(Host, CannotChangeAGoldenFingerprint) {
-  if (!std::filesystem::exists(std::filesystem::path(kLocales) / kLocale)) {
-    GTEST_SKIP() << "the locale is missing; `npm test` makes it, or says why it cannot";
+  if (!std::filesystem::exists(std::filesystem::path(kLocales) / kLocale / "LC_NUMERIC")) {
+    ASSERT_EQ(std::getenv("CI"), nullptr) << "the locale is missing";
+    GTEST_SKIP() << "the locale is missing: install the package 'locales' and configure again";
   }
   if (may_lack("real")) GTEST_SKIP() << kUnprepared;
   const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};

@@ -25,6 +25,7 @@ set(Utf8Cpp_INCLUDE_DIR ${ISONNX_CACHE}/auxiliary/include)
 set(NodeAddonApi_NODE_DIR ${ISONNX_CACHE}/main/include/node)
 set(CUDAToolkit_ROOT ${ISONNX_CACHE}/cuda)
 set(ISONNX_CASES ${ISONNX_CACHE}/cases)
+set(ISONNX_LOCALES ${ISONNX_CACHE}/hosts/bin)
 
 # What is built here must also run on a system with an older libstdc++. But libisonnx.so has to
 # share that library with its host, since exceptions and strings cross between the two.
