@@ -36,6 +36,11 @@ isonnx_glob(receipt_sources session/receipt)
 list(REMOVE_ITEM fast_sources ${receipt_sources})
 add_part(isonnx_fast -O2 ${fast_sources})
 target_link_libraries(isonnx_fast PRIVATE Eigen3::Eigen MbedTLS::mbedcrypto)
+if(EMSCRIPTEN)
+  # Eigen has no kernels for WebAssembly's vectors, but Emscripten translates those for SSE.
+  set_source_files_properties(cpu/gemm_wide_integers.cpp PROPERTIES
+    COMPILE_OPTIONS -msse4.1 SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 isonnx_glob(operator_sources ops)
 isonnx_glob(small_sources base graph optimizer wire)
