@@ -25,6 +25,7 @@ export function contest(runtime, { threads, instructionSet, batches = 1 }, now) 
     /** Returns the milliseconds that loading took. */
     async load(model) {
       await session?.release();
+      session = undefined;
       const start = now();
       session = await runtime.InferenceSession.create(model, options);
       return now() - start;

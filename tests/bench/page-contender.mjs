@@ -2,27 +2,12 @@
 import { basename, dirname, join } from 'node:path';
 import { root } from '../../tools/lib/cache.mjs';
 import { ISOLATED, launch, serve } from '../js/hosts/browser.mjs';
+import { decodeAll, encodeAll } from './base64.mjs';
 
 const BUNDLES = {
   'isonnx/wasm': '/dist/web.mjs',
   'onnxruntime-web': '/tests/bench/peers/node_modules/onnxruntime-web/dist/ort.wasm.min.mjs',
 };
-
-const mapValues = (object, change) =>
-  Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
-
-function encode({ type, dims, data }) {
-  const bytes = Buffer.from(data.buffer, data.byteOffset, data.byteLength);
-  return { type, dims, array: data.constructor.name, text: bytes.toString('base64') };
-}
-
-function decode({ type, dims, array, text }) {
-  return {
-    type,
-    dims,
-    data: new globalThis[array](Uint8Array.from(Buffer.from(text, 'base64')).buffer),
-  };
-}
 
 /** Runs in the page. Tensors travel as base64. */
 async function setUpPage(bundle, side) {
@@ -60,7 +45,7 @@ export async function startPageContender(side) {
       folders['/model/'] = dirname(path);
       return call('load', join('/model', basename(path)));
     },
-    feed: async (inputs) => mapValues(await call('feed', mapValues(inputs, encode)), decode),
+    feed: async (inputs) => decodeAll(await call('feed', encodeAll(inputs))),
     time: (duration) => call('time', duration),
     profile: (runs) => call('profile', runs),
     peakMemory: async () => NaN,

@@ -1,52 +1,37 @@
-// Races isonnx against ONNX Runtime, or itself. The two take turns, and each one's fastest run counts.
-import { mkdirSync, writeFileSync } from 'node:fs';
+// Races isonnx against its peers, or itself. The sides take turns, and each one's fastest run counts.
+import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
-import { dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { root } from '../../tools/lib/cache.mjs';
-import { ensureEnvironment } from '../../tools/lib/environments.mjs';
-import { ensurePackages } from '../../tools/lib/npm.mjs';
-import { main, run } from '../../tools/lib/process.mjs';
+import { main } from '../../tools/lib/process.mjs';
 import { listCases } from '../support/cases.mjs';
-import { measure } from './measure.mjs';
-import { printCase, printHeading, printMeans } from './report.mjs';
+import { OPPONENTS, PEERS, prepare, race } from './races.mjs';
 
 const USAGE = `Usage: npm run bench -- [pattern] [options]
 
-  pattern                 a regular expression for "suite/case" (default: those of docs/performance.md)
-  --suite NAME            where to look (default: real, exports and large; also light and qdq).
-                          The first use of large installs PyTorch, and needs 9 GB.
+  pattern                 a regular expression for "suite/case" (default: all)
+  --suite NAME            where to look (default: real and tuning; also check, operators, large,
+                          light and exports). tuning, check and large install PyTorch.
   --target NAME           wasm, native or chromium (default: wasm and native)
-  --against NAME          peer (default); one-thread; ten-batches; or nothing
+  --against NAME          peer (default); openvino; one-thread; ten-batches; or nothing
   --threads N             threads for each runtime (default: 1)
-  --rounds N              turns that each runtime takes (default: 10)
-  --instruction-set NAME  for isonnx, such as avx2
+  --rounds N              turns that each runtime takes (default: 5)
+  --instruction-set NAME  for isonnx, such as avx2, which also holds OpenVINO to it
+  --to-integer            isonnx runs what \`isonnx convert --to-integer\` makes of the model
   --clock NAME            wall (default), or cpu for one thread on a busy machine
-  --profile               also print isonnx's time by operator and node
-  --save FILE             write the figures as JSON, for tests/bench/publish.mjs`;
-
-const PEERS = { wasm: 'onnxruntime-web', native: 'onnxruntime-node', chromium: 'onnxruntime-web' };
-const DEFAULT_PATTERN =
-  '^(?!exports/|large/)|/trees-lightgbm|/(vit|whisper-encoder|smollm2-genai-q4)$';
-
-/** What differs on the other side. */
-const OPPONENTS = {
-  peer: (target) => [{ runtime: PEERS[target], label: PEERS[target] }],
-  'one-thread': () => [{ threads: 1, label: 'on one thread' }],
-  'ten-batches': () => [{ batches: 10, label: 'ten batches' }],
-  nothing: () => [],
-};
+  --profile               also print isonnx's time by operator and node; not for the check suite
+  --save FILE             write the figures as JSON`;
 
 function readOptions() {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
-      suite: { type: 'string', multiple: true, default: ['real', 'exports', 'large'] },
+      suite: { type: 'string', multiple: true, default: ['real', 'tuning'] },
       target: { type: 'string', multiple: true, default: ['wasm', 'native'] },
-      against: { type: 'string', default: 'peer' },
+      against: { type: 'string', multiple: true, default: ['peer'] },
       threads: { type: 'string', default: '1' },
-      rounds: { type: 'string', default: '10' },
+      rounds: { type: 'string', default: '5' },
       'instruction-set': { type: 'string' },
+      'to-integer': { type: 'boolean' },
       clock: { type: 'string', default: 'wall' },
       profile: { type: 'boolean' },
       save: { type: 'string' },
@@ -57,59 +42,23 @@ function readOptions() {
   const isValid =
     positionals.length <= 1 &&
     values.target.every((target) => Object.hasOwn(PEERS, target)) &&
-    Object.hasOwn(OPPONENTS, values.against) &&
+    values.against.every((opponent) => Object.hasOwn(OPPONENTS, opponent)) &&
     ['wall', 'cpu'].includes(values.clock) &&
+    !(values.profile && values.suite.includes('check')) &&
     [threads, rounds].every((count) => Number.isInteger(count) && count > 0);
   if (!isValid) throw new Error(`invalid arguments\n\n${USAGE}`);
-  const pattern = positionals[0] ?? DEFAULT_PATTERN;
-  return { ...values, threads, rounds, pattern, instructionSet: values['instruction-set'] };
-}
-
-async function prepare({ suite, target, against }) {
-  if (suite.includes('large')) await ensureEnvironment('exporters');
-  run(join(root, 'tests/data/prepare.sh'), suite);
-  if (against === 'peer') await ensurePackages('tests/bench/peers');
-  if (target.includes('chromium')) await ensurePackages('tests/js/hosts');
-}
-
-async function raceTarget(target, names, options) {
-  const { threads, clock, instructionSet } = options;
-  const inPage = target === 'chromium';
-  const runtime = `isonnx/${inPage ? 'wasm' : target}`;
-  const ours = { runtime, label: runtime, inPage, threads, clock, instructionSet };
-  const sides = [ours, ...OPPONENTS[options.against](target).map((side) => ({ ...ours, ...side }))];
-  printHeading(
-    inPage ? 'In Chromium' : '',
-    sides.map(({ label }) => label),
-  );
-  const results = [];
-  for (const name of names) {
-    try {
-      results.push({ name, ...(await measure(name, sides, options)) });
-      printCase(name, results.at(-1));
-    } catch (error) {
-      console.log(`${name} failed: ${error.message}`);
-      process.exitCode = 1;
-    }
-  }
-  if (sides.length > 1) printMeans(results);
-  return results;
+  const { 'instruction-set': instructionSet, 'to-integer': toInteger } = values;
+  return { ...values, threads, rounds, pattern: positionals[0] ?? '', instructionSet, toInteger };
 }
 
 await main(async () => {
   const options = readOptions();
   if (options.help) return console.log(USAGE);
-  process.env.ORT_DISABLE_TELEMETRY = '1';
   await prepare(options);
   const names = options.suite.flatMap(listCases).filter((name) => name.match(options.pattern));
   if (!names.length) throw new Error(`no case in ${options.suite} matches ${options.pattern}`);
   console.log(`${cpus()[0].model}, Node ${process.versions.node}, threads: ${options.threads}`);
   const results = {};
-  for (const target of options.target) results[target] = await raceTarget(target, names, options);
-  if (!options.save) return;
-  mkdirSync(dirname(options.save), { recursive: true });
-  writeFileSync(
-    options.save,
-    JSON.stringify(results, (key, value) => (key === 'profile' ? undefined : value)),
-  );
+  for (const target of options.target) results[target] = await race(target, names, options);
+  if (options.save) writeFileSync(options.save, JSON.stringify(results));
 });

@@ -26,7 +26,10 @@ class Judged:
     tolerance: Tolerance = field(default_factory=lambda: Tolerance(rtol=2e-5, peak_rtol=2e-6))
 
     def write(self, folder: Path) -> None:
-        header = f'<ir_version: 10, opset_import: ["" : {self.opset}, "com.microsoft" : 1]>'
+        imports = f'"" : {self.opset}, "com.microsoft" : 1'
+        if "ai.onnx.ml" in self.nodes:
+            imports += f', "ai.onnx.ml" : {5 if "TreeEnsemble " in self.nodes else 3}'
+        header = f"<ir_version: 10, opset_import: [{imports}]>"
         model = onnx.parser.parse_model(f"{header} g () => () {{ {self.nodes} }}")
         graph = model.graph
         for name, x in self.inputs.items():

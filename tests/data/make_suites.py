@@ -22,10 +22,12 @@ SOURCES: dict[str, list[str]] = {
     "real": ["inputs/*", "downloads.py", "resnet.py", "oracles.py"],
     "exports": [],
     "differential": ["differential/**/*.py", "oracles.py"],
-    "large": ["inputs/*", "large/*.py", "suites/real.py", "oracles.py"],
-    "qdq": ["suites/real.py", "resnet.py", "oracles.py"],
+    "large": ["inputs/*", "large/*.py", "forms.py", "suites/real.py", "oracles.py"],
+    "tuning": ["networks/*.py", "timed.py", "forms.py", "large/speech.py", "resnet.py"],
+    "check": ["networks/*.py", "timed.py", "forms.py"],
+    "operators": ["sweep/*.py", "judged.py", "../../docs/operators.md"],
 }
-DEFAULT_SUITES = [suite for suite in SOURCES if suite not in ("large", "qdq")]
+DEFAULT_SUITES = list(SOURCES)[:-4]
 
 
 def source_digest(suite: str) -> str:
@@ -58,7 +60,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, required=True, help="the folder that holds suites")
     parser.add_argument(
-        "suites", nargs="*", help=f"any of {', '.join(SOURCES)} (default: all but the last two)"
+        "suites", nargs="*", help=f"any of {', '.join(SOURCES)} (default: all but the last four)"
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SOURCES):

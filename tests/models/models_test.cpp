@@ -156,7 +156,7 @@ void register_suite(const std::string& suite, const std::string& title,
 bool register_suites() {
   for (const std::string& suite : list_suites()) {
     const bool is_big = suite == "real" || suite == "light";
-    if (suite == "large" || suite == "qdq" || (is_big && !kRunsBigModels)) continue;
+    if (suite == "large" || (is_big && !kRunsBigModels)) continue;
     if (suite == "real") {
       register_suite(suite, suite, check_real);
       register_suite(suite, "real_scalar", check_scalar);

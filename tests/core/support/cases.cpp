@@ -129,7 +129,12 @@ std::string cases_folder() {
   return chosen ? chosen : ISONNX_CASES;
 }
 
-std::vector<std::string> list_suites() { return folders_with(cases_folder(), "sources.sha256"); }
+std::vector<std::string> list_suites() {
+  std::vector<std::string> suites = folders_with(cases_folder(), "sources.sha256");
+  // The benchmark's own have no golden fingerprints.
+  for (const char* timed : {"tuning", "check", "operators"}) std::erase(suites, timed);
+  return suites;
+}
 
 std::vector<std::string> list_cases(const std::string& suite) {
   std::vector<std::string> names = folders_with(cases_folder() + "/" + suite, "model.onnx");

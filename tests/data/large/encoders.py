@@ -4,11 +4,10 @@ from pathlib import Path
 
 import onnx
 from case import Tolerance
+from forms import to_float16
 from large.exporters import with_optimum
 from onnxruntime.quantization.matmul_bnb4_quantizer import MatMulBnb4Quantizer
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
-from onnxruntime.transformers.float16 import convert_float_to_float16
-from onnxruntime.transformers.onnx_model import OnnxModel
 from suites.real import HALF, cat_picture, minilm_inputs, minilm_model, write_model
 
 # onnxruntime keeps float32 between float16 nodes, where isonnx rounds at each one.
@@ -27,17 +26,11 @@ def _to_bnb4(model: onnx.ModelProto) -> onnx.ModelProto:
     return quantizer.model.model
 
 
-def _to_float16(model: onnx.ModelProto) -> onnx.ModelProto:
-    converted = OnnxModel(convert_float_to_float16(model, keep_io_types=True))
-    converted.topological_sort()
-    return converted.model
-
-
 def write(folder: Path) -> None:
     inputs = minilm_inputs()
     write_model(folder / "minilm-q4", to_q4(minilm_model()), *inputs)
     write_model(folder / "minilm-bnb4", _to_bnb4(minilm_model()), *inputs)
     for name, model in ("fp16", minilm_model()), ("q4f16", to_q4(minilm_model())):
-        write_model(folder / f"minilm-{name}", _to_float16(model), *inputs, tolerance=FLOAT16)
+        write_model(folder / f"minilm-{name}", to_float16(model), *inputs, tolerance=FLOAT16)
     vit = with_optimum("google/vit-base-patch16-224", "image-classification")
     write_model(folder / "vit", onnx.load(vit / "model.onnx"), [cat_picture(HALF, HALF)])

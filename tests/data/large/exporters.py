@@ -19,6 +19,7 @@ def _exported(name: str, *command: str | Path) -> Path:
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             # Or else a wheel loads the system's libstdc++, which may be too old for PyTorch.
             variables = os.environ | {"LD_LIBRARY_PATH": str(PYTHON.parents[1] / "lib")}
+            variables["PYTHONPATH"] = str(Path(__file__).resolve().parents[1])
             arguments = [PYTHON, "-m", *command, "result"]
             subprocess.run(arguments, cwd=scratch, env=variables, check=True)
             Path(scratch, "result").rename(folder)
@@ -37,3 +38,8 @@ def with_genai(repository: str, precision: str) -> Path:
     source = snapshot_download(repository)
     command = ["onnxruntime_genai.models.builder", "-i", source, "-p", precision, "-e", "cpu", "-o"]
     return _exported(f"{repository.replace('/', '--')}--{precision}", *command)
+
+
+def with_pytorch(name: str) -> Path:
+    """One of the functions in networks/, as model.onnx and inputs.npz."""
+    return _exported(f"networks--{name}", "networks", name)

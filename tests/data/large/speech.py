@@ -37,12 +37,19 @@ def _log_mel(signal: np.ndarray) -> np.ndarray:
     return (np.round(features * 256) / 256 + 0).astype(np.float32)[np.newaxis]
 
 
-def _write_whisper(folder: Path) -> None:
+def _whisper() -> tuple[Path, np.ndarray]:
     source = with_optimum("openai/whisper-tiny", "automatic-speech-recognition")
-    encoder, decoder = (onnx.load(source / f"{part}_model.onnx") for part in ("encoder", "decoder"))
-    features = _log_mel(wavfile.read(INPUTS / "speech.wav")[1] / 32768)
-    write_model(folder / "whisper-encoder", encoder, [features])
+    return source, _log_mel(wavfile.read(INPUTS / "speech.wav")[1] / 32768)
 
+
+def write_whisper_encoder(folder: Path) -> None:
+    source, features = _whisper()
+    write_model(folder / "whisper-encoder", onnx.load(source / "encoder_model.onnx"), [features])
+
+
+def _write_whisper(folder: Path) -> None:
+    source, features = _whisper()
+    encoder, decoder = (onnx.load(source / f"{part}_model.onnx") for part in ("encoder", "decoder"))
     # Joined, so that no input is another runtime's output. The tokens are onnxruntime's transcript.
     link = [("last_hidden_state", "encoder_hidden_states")]
     whole = onnx.compose.merge_models(encoder, decoder, link, prefix1="encoder/")
@@ -55,7 +62,7 @@ def _write_whisper(folder: Path) -> None:
     shutil.copy(source / "vocab.json", folder / "whisper")
 
 
-def _write_piper(folder: Path) -> None:
+def write_piper(folder: Path) -> None:
     voice = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
     model = hub_file(*voice, "6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22")
     sha256 = "141d612cc0a95ed7efc1ca936b845c2364967f2e9217c5dbfcf69fc4d6c65860"
@@ -89,6 +96,7 @@ def _write_kokoro(folder: Path) -> None:
 
 
 def write(folder: Path) -> None:
+    write_whisper_encoder(folder)
     _write_whisper(folder)
-    _write_piper(folder)
+    write_piper(folder)
     _write_kokoro(folder)

@@ -134,18 +134,18 @@ def cat_picture(mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:
     return _image_batch(cat, mean, deviation)
 
 
-def _write_resnet(folder: Path) -> None:
+def resnet50_model() -> onnx.ModelProto:
     weights = hub_file(
         "microsoft/resnet-50",
         "model.safetensors",
         "9c6061af1f450bb0847e529fd742aa5066017be379c71bbf5546b198e5b13a1e",
     )
-    image = cat_picture(IMAGENET_MEAN, IMAGENET_DEVIATION)
-    write_model(folder / "resnet50", build_resnet50(safetensors.numpy.load_file(weights)), [image])
+    return build_resnet50(safetensors.numpy.load_file(weights))
 
 
 def write(folder: Path) -> None:
     _write_ocr(folder)
     _write_silero(folder)
     _write_minilm(folder)
-    _write_resnet(folder)
+    image = cat_picture(IMAGENET_MEAN, IMAGENET_DEVIATION)
+    write_model(folder / "resnet50", resnet50_model(), [image])

@@ -56,7 +56,7 @@ class CaseTest : public DeviceTest {
 
 const bool kRegistered = [] {
   for (const std::string& suite : list_suites()) {
-    if (is_emulated() && (suite == "light" || suite == "large" || suite == "qdq")) continue;
+    if (is_emulated() && (suite == "light" || suite == "large")) continue;
     for (const std::string& name : list_cases(suite)) {
       std::string label = name.substr(suite.size() + 1);
       std::ranges::replace(label, '-', '_');
