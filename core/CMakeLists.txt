@@ -35,6 +35,8 @@ list(REMOVE_ITEM fast_sources ${lane_sources} ${dot_sources})
 isonnx_glob(receipt_sources session/receipt)
 list(REMOVE_ITEM fast_sources ${receipt_sources})
 add_part(isonnx_fast -O2 ${fast_sources})
+# At this level, GCC would vectorize only loops whose length it knows.
+target_compile_options(isonnx_fast PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 target_link_libraries(isonnx_fast PRIVATE Eigen3::Eigen MbedTLS::mbedcrypto)
 if(EMSCRIPTEN)
   # Eigen has no kernels for WebAssembly's vectors, but Emscripten translates those for SSE.

@@ -11,12 +11,12 @@
 // Calls X(name) for each Opcode::name, to spell the cases of a switch.
 // clang-format off
 #define ISONNX_FOR_EACH_OPCODE(X) \
-  X(kAbs) X(kNeg) X(kSign) X(kBitwiseNot) X(kFloor) X(kCeil) X(kRound) X(kSqrt) X(kExp) X(kExpm1) \
-  X(kLog) X(kTanh) X(kErf) X(kSigmoid) X(kSoftplus) X(kSin) X(kCos) X(kTan) X(kAsin) X(kAcos) \
-  X(kAtan) X(kSinh) X(kCosh) X(kAsinh) X(kAcosh) X(kAtanh) X(kRoundToFloat16) \
+  X(kAbs) X(kNeg) X(kSign) X(kBitwiseNot) X(kFloor) X(kCeil) X(kRound) X(kRoundNumber) X(kSqrt) \
+  X(kExp) X(kExpm1) X(kLog) X(kTanh) X(kErf) X(kSigmoid) X(kSoftplus) X(kSin) X(kCos) X(kTan) \
+  X(kAsin) X(kAcos) X(kAtan) X(kSinh) X(kCosh) X(kAsinh) X(kAcosh) X(kAtanh) X(kRoundToFloat16) \
   X(kRoundToBFloat16) X(kAdd) X(kSub) X(kMul) X(kDiv) X(kMod) X(kFmod) X(kPow) X(kMax) X(kMin) \
-  X(kEqual) X(kLess) X(kLessOrEqual) X(kBitwiseAnd) X(kBitwiseOr) X(kBitwiseXor) X(kShiftLeft) \
-  X(kShiftRight) X(kSelect)
+  X(kIfNegative) X(kEqual) X(kLess) X(kLessOrEqual) X(kBitwiseAnd) X(kBitwiseOr) X(kBitwiseXor) \
+  X(kShiftLeft) X(kShiftRight) X(kSelect)
 // clang-format on
 
 namespace isonnx {
@@ -36,6 +36,7 @@ ISONNX_INLINE Real compute_real(Real a, Real b, Real c) {
   else if constexpr (kOpcode == kFloor) return simd::floor(a);
   else if constexpr (kOpcode == kCeil) return simd::ceil(a);
   else if constexpr (kOpcode == kRound) return simd::round(a);
+  else if constexpr (kOpcode == kRoundNumber) return simd::zero_unless(a == a, simd::round(a));
   else if constexpr (kOpcode == kSqrt) return simd::sqrt(a);
   else if constexpr (kOpcode == kExp) return math::exp(a);
   else if constexpr (kOpcode == kExpm1) return math::expm1(a);
@@ -66,9 +67,10 @@ ISONNX_INLINE Real compute_real(Real a, Real b, Real c) {
   else if constexpr (kOpcode == kPow) return math::pow(a, b);
   else if constexpr (kOpcode == kMax) return simd::maximum(a, b);
   else if constexpr (kOpcode == kMin) return simd::minimum(a, b);
-  else if constexpr (kOpcode == kEqual) return simd::select(a == b, one, zero);
-  else if constexpr (kOpcode == kLess) return simd::select(a < b, one, zero);
-  else if constexpr (kOpcode == kLessOrEqual) return simd::select(a <= b, one, zero);
+  else if constexpr (kOpcode == kIfNegative) return simd::select(b < zero, a, b);
+  else if constexpr (kOpcode == kEqual) return simd::zero_unless(a == b, one);
+  else if constexpr (kOpcode == kLess) return simd::zero_unless(a < b, one);
+  else if constexpr (kOpcode == kLessOrEqual) return simd::zero_unless(a <= b, one);
   else if constexpr (kOpcode == kSelect) return simd::select(a == zero, c, b);
   else return a;
   // clang-format on
@@ -129,6 +131,7 @@ ISONNX_INLINE uint64_t compute_integer(Integer a, Integer b, Integer c) {
   else if constexpr (kOpcode == kPow) return integer_power(a, b);
   else if constexpr (kOpcode == kMax) return a < b ? y : x;
   else if constexpr (kOpcode == kMin) return b < a ? y : x;
+  else if constexpr (kOpcode == kIfNegative) return is_negative(b) ? x : y;
   else if constexpr (kOpcode == kEqual) return a == b;
   else if constexpr (kOpcode == kLess) return a < b;
   else if constexpr (kOpcode == kLessOrEqual) return a <= b;

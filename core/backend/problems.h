@@ -135,6 +135,7 @@ struct GemmProblem {
   const void* bias = nullptr;  // [columns]
   void* output;                // Dense.
   Epilogue epilogue;
+  bool b_is_finite = false;  // Or else it is not known.
 };
 
 // Quantized weights are packed in panels of this many columns, for all providers alike. A matrix
@@ -216,6 +217,7 @@ struct ConvProblem {
   Window window;
   const void* input;
   const void* weights;
+  bool weights_are_finite = false;  // Or else it is not known.
   const void* bias = nullptr;  // [output_channels]
   void* output;
   Epilogue epilogue;

@@ -19,6 +19,7 @@ enum class Opcode : uint8_t {
   kFloor,
   kCeil,
   kRound,
+  kRoundNumber,  // Gives 0 for NaN.
   kSqrt,
   kExp,
   kExpm1,
@@ -50,6 +51,7 @@ enum class Opcode : uint8_t {
   kPow,
   kMax,
   kMin,
+  kIfNegative,  // The first where the second is below 0, and else the second.
   kEqual,
   kLess,
   kLessOrEqual,

@@ -9,7 +9,7 @@ namespace {
 constexpr int64_t kSmallWeights = 24 * 1024;  // Stay in the second cache throughout.
 constexpr int64_t kNearActivations = 5 * 1024;
 constexpr int64_t kRowStep = 24;  // Whole tiles of any height.
-constexpr int64_t kMaxRows = 240;
+constexpr int64_t kMaxRows = Product::kMaxRows;
 constexpr int64_t kRowsForLargeWeights = 144;
 constexpr int64_t kMaxColumns = 256;
 constexpr int64_t kColumnStep = 64;  // Whole panels of any width.
@@ -108,7 +108,8 @@ void BlockedProduct::run_block(Block block, const Cuts& cuts, const Workspace& w
                   .a = workspace.table,
                   .c = all.output + row * stride + column,
                   .c_row_stride = static_cast<ptrdiff_t>(stride),
-                  .bias = all.bias == nullptr ? nullptr : all.bias + column};
+                  .bias = all.bias == nullptr ? nullptr : all.bias + column,
+                  .skips_zeros = all.weights_are_finite};
   const float* operand = epilogue.matrix_operand(stride);
   while (!product.finishes) {
     block.segments = static_cast<int>(std::min(cuts.segments, all.segments - block.first_segment));
@@ -125,10 +126,11 @@ void BlockedProduct::run_block(Block block, const Cuts& cuts, const Workspace& w
     product.finishes = block.first_segment == all.segments;
     if (product.finishes && operand != nullptr)
       product.next_operand = operand + row * stride + column;
+    if (product.finishes) product.bounds = epilogue.bounds();
     dot_.multiply(product);
     product.resumes = true;
   }
-  if (epilogue) epilogue.apply(product.c, stride, row, block.rows, column, block.columns);
+  epilogue.apply_unless_bounds(product.c, stride, row, block.rows, column, block.columns);
 }
 
 void BlockedProduct::run(Threads& threads, const EpilogueRunner& epilogue) const {

@@ -33,6 +33,7 @@ class BlockedProduct {
     int64_t segments = 1;
     int64_t segment_length;
     Weights weights = Weights::kPacked;
+    bool weights_are_finite = false;  // Known only of packed ones.
     bool copies_rows = false;
     // The batches' results lie side by side, as a convolution's groups do, or else one below
     // another.

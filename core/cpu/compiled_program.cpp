@@ -155,6 +155,9 @@ class ProgramCompiler {
         case Opcode::kEqual: return kEqual;
         case Opcode::kAbs: return kAbs;
         case Opcode::kRound: return kRound;
+        case Opcode::kRoundNumber: return kRoundNumber;
+        case Opcode::kRoundToFloat16: return kRoundToFloat16;
+        case Opcode::kIfNegative: return kIfNegative;
         default: return kCall;
       }
     }();
@@ -165,7 +168,7 @@ class ProgramCompiler {
   bool may_be_negative_zero(uint8_t slot) const {
     if (slot != held_) return true;
     const MachineStep& last = target_.steps_.back();
-    return last.action != Action::kAddValue || last.value == 0;
+    return last.action != Action::kAddValue || std::bit_cast<int32_t>(last.value) == INT32_MIN;
   }
 
   // The action for `b opcode accumulator`, or kCall if there is none.

@@ -31,6 +31,7 @@ class ConvProduct final : public BlockedProduct {
                .columns = problem.output_channels / problem.groups,
                .segments = tap_count(window_) / joined,
                .segment_length = problem.input_channels / problem.groups * joined,
+               .weights_are_finite = problem.weights_are_finite,
                .copies_rows = joined > 1,
                .side_by_side = true,
                .bias = static_cast<const float*>(problem.bias),
@@ -111,7 +112,8 @@ void CpuKernels::conv(const ConvProblem& problem) {
   if (output_lines(problem) * problem.window.width.output * problem.output_channels == 0) return;
   if (problem.type != ElementType::kFloat32) return run_plain_conv(problem, threads_);
   const EpilogueRunner epilogue(lanes_, problem.epilogue);
-  const ConvJob job{problem, dot_, epilogue, threads_};
+  const ConvJob job{problem, lanes_, dot_, epilogue, threads_};
+  if (try_planar_conv(job)) return;
   if (problem.is_depthwise()) return run_depthwise_conv(job);
   if (problem.transposed) return run_transposed_conv(job);
   ConvProduct(dot_, problem).run(threads_, epilogue);

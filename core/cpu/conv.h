@@ -11,11 +11,14 @@ namespace isonnx {
 
 struct ConvJob {
   const ConvProblem& problem;
+  const LaneKernels& lanes;
   const DotKernels& dot;
   const EpilogueRunner& epilogue;
   Threads& threads;
 };
 
+// Does nothing, and returns false, unless the groups have few channels.
+bool try_planar_conv(const ConvJob& job);
 void run_transposed_conv(const ConvJob& job);
 void run_depthwise_conv(const ConvJob& job);
 // For float64 and int32.

@@ -35,7 +35,8 @@ class Phase {
                    (line * width_.output + x) * problem_.output_channels + group * outputs,
               .c_row_stride =
                   static_cast<ptrdiff_t>(rows > 1 ? width_.stride * problem_.output_channels : 0),
-              .bias = bias == nullptr ? nullptr : bias + group * outputs};
+              .bias = bias == nullptr ? nullptr : bias + group * outputs,
+              .skips_zeros = problem_.weights_are_finite};
   }
 
   void run(const LineTaps& lines) {

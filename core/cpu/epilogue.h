@@ -5,6 +5,7 @@
 
 #include "backend/problems.h"
 #include "cpu/compiled_program.h"
+#include "cpu/dot/dot_kernels.h"
 
 namespace isonnx {
 
@@ -16,6 +17,11 @@ class EpilogueRunner {
 
   // Whether there is anything to apply.
   explicit operator bool() const { return program_.has_value(); }
+
+  // Null unless the program only bounds its input, as Relu and Clip do. A product's loop can then
+  // do that itself, and leave the rest to apply_unless_bounds().
+  const Bounds* bounds() const { return bounds_ ? &*bounds_ : nullptr; }
+  bool has_program() const { return program_ && !bounds_; }
 
   // The first operand that is a whole matrix with this row stride, or null.
   const float* matrix_operand(int64_t row_stride) const {
@@ -31,10 +37,14 @@ class EpilogueRunner {
   // cache is ideal. Tiles of whole rows are fastest, then those at least 128 columns wide.
   void apply(float* tile, int64_t row_stride, int64_t first_row, int64_t rows, int64_t first_column,
              int64_t columns) const;
+  void apply_unless_bounds(float* tile, int64_t row_stride, int64_t first_row, int64_t rows, int64_t first_column, int64_t columns) const {
+    if (!bounds_) apply(tile, row_stride, first_row, rows, first_column, columns);
+  }
 
  private:
   const Epilogue& epilogue_;
   std::optional<CompiledProgram> program_;
+  std::optional<Bounds> bounds_;
 };
 
 }  // namespace isonnx

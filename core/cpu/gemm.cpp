@@ -16,6 +16,7 @@ class MatrixProduct final : public BlockedProduct {
                .columns = problem.columns,
                .segment_length = problem.depth,
                .weights = choose_weights(),
+               .weights_are_finite = problem.b_is_packed && problem.b_is_finite,
                .copies_rows = problem.a.column_stride != 1 && problem.depth > 1,
                .bias = static_cast<const float*>(problem.bias),
                .output = static_cast<float*>(problem.output)};

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/shapes.h"
 #include "ops/tensor_work.h"
+#include <algorithm>
 
 namespace isonnx {
 namespace {
@@ -41,6 +42,7 @@ Workspace::Workspace(const WorkspaceSettings& settings)
 
 void Workspace::begin_run() {
   host_arena_.begin_run();
+  results_.begin_run();
   if (device_arena_) device_arena_->begin_run();
 }
 
@@ -57,8 +59,10 @@ Tensor Workspace::allocate(ElementType type, const Shape& shape, Location locati
 }
 
 Tensor Workspace::allocate_result(ElementType type, const Shape& shape) {
-  host_arena_.check_room(checked_byte_size(type, shape));
-  return allocate_tensor(type, shape);
+  const size_t bytes = checked_byte_size(type, shape);
+  host_arena_.check_room(bytes);
+  if (type == ElementType::kString) return allocate_tensor(type, shape);
+  return {type, shape, results_.allocate(bytes)};
 }
 
 Tensor Workspace::transferred(const Tensor& tensor) {
@@ -73,13 +77,20 @@ Tensor Workspace::transferred(const Tensor& tensor) {
   return copy;
 }
 
+Tensor Workspace::result_copy_of(const Tensor& tensor) {
+  if (tensor.location() != Location::kHost || tensor.type() == ElementType::kString) return tensor.clone();
+  Tensor copy(tensor.type(), tensor.shape(), results_.allocate(tensor.byte_size()));
+  std::copy_n(tensor.data<std::byte>(), tensor.byte_size(), copy.data<std::byte>());
+  return copy;
+}
+
 Tensor Workspace::deliver_tensor(Tensor tensor) {
   if (tensor.location() == Location::kDevice) {
     Tensor host = allocate_result(tensor.type(), tensor.shape());
     queue_->download(host.data(), tensor.data(), tensor.byte_size());
     tensor = std::move(host);
   } else if (tensor.storage().use_count() != 1 || Arena::holds(tensor)) {
-    tensor = tensor.clone();
+    tensor = result_copy_of(tensor);
   }
   canonicalize_nans(tensor);
   return tensor;

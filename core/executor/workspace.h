@@ -9,6 +9,7 @@
 #include "cpu/host/cpu_host_kernels.h"
 #include "executor/arena.h"
 #include "isonnx/session.h"
+#include "executor/result_pool.h"
 
 namespace isonnx {
 
@@ -48,6 +49,7 @@ class Workspace {
   Value deliver(Value value, const RunOptions& options);
 
  private:
+  Tensor result_copy_of(const Tensor& tensor);
   Tensor deliver_tensor(Tensor tensor);
   Tensor deliver_on_device(const Tensor& tensor);
 
@@ -57,6 +59,7 @@ class Workspace {
   CpuHostKernels host_kernels_;
   std::unique_ptr<Queue> queue_;
   Arena host_arena_;
+  ResultPool results_;
   std::optional<Arena> device_arena_;
 };
 

@@ -57,9 +57,15 @@ ISONNX_INLINE Real mod(Real x, Real y) {
   return simd::copy_sign(simd::select(has_other_sign, remainder + y, remainder), y);
 }
 
+// Adding a number that is 2^13 times as large rounds off the 13 bits that float16 lacks.
 template <class Real>
 ISONNX_INLINE Real round_to_float16(Real x) {
-  return simd::widen_float16(simd::narrow_to_float16(x));
+  const Real magnitude = simd::abs(x);
+  const Real binade = simd::from_bits(simd::to_bits(x) & 0x7f800000);
+  const Real shifter = detail::clamp(binade, 0x1p-14f, 0x1p16f) * 0x1p13f;
+  const Real rounded = (magnitude + shifter) - shifter;
+  // From 2^16 on, the first product overflows.
+  return simd::copy_sign(rounded * 0x1p112f * 0x1p-112f, x);
 }
 ISONNX_INLINE double round_to_float16(double x) { return convert<double>(convert<Float16>(x)); }
 

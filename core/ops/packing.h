@@ -36,9 +36,11 @@ class WeightInput {
   WeightInput(const Node& node, size_t index)
       : index_(index),
         type_(node.input_type(index)),
-        unpacked_shape_(node.inputs[index]->unpacked_shape) {}
+        unpacked_shape_(node.inputs[index]->unpacked_shape),
+        is_finite_(node.inputs[index]->is_finite) {}
 
   bool is_packed() const { return unpacked_shape_.has_value(); }
+  bool is_finite() const { return is_finite_; }
   const Tensor& tensor(Context& context) const { return context.input(index_); }
   // These two are as in the model.
   ElementType type() const { return type_; }
@@ -50,6 +52,7 @@ class WeightInput {
   size_t index_;
   ElementType type_;
   std::optional<Shape> unpacked_shape_;
+  bool is_finite_;
 };
 
 }  // namespace isonnx

@@ -9,7 +9,8 @@ namespace isonnx {
 inline namespace ISONNX_ISA {
 namespace simd {
 
-ISONNX_INLINE bool any(Mask mask) { return _mm256_movemask_ps(__m256(mask.native)) != 0; }
+ISONNX_INLINE uint32_t lane_bits(Mask mask) { return _mm256_movemask_ps(__m256(mask.native)); }
+ISONNX_INLINE bool any(Mask mask) { return lane_bits(mask) != 0; }
 ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
   return mask.native < 0 ? yes.native : no.native;
 }
@@ -41,6 +42,24 @@ ISONNX_INLINE Floats load_partial(const float* source, int count) {
 }
 ISONNX_INLINE void store_partial(float* target, Floats x, int count) {
   _mm256_maskstore_ps(target, first_lanes(count), x.native);
+}
+
+// GCC would widen these lane by lane.
+template <class Integer>
+ISONNX_INLINE Ints load_narrow_ints(const Integer* source) {
+  constexpr bool kIsSigned = Integer(-1) < 0;
+  const void* bytes = source;
+  if constexpr (sizeof(Integer) == 1) {
+    const auto x = _mm_loadl_epi64(static_cast<const __m128i*>(bytes));
+    return NativeInts(kIsSigned ? _mm256_cvtepi8_epi32(x) : _mm256_cvtepu8_epi32(x));
+  } else {
+    const auto x = _mm_loadu_si128(static_cast<const __m128i*>(bytes));
+    return NativeInts(kIsSigned ? _mm256_cvtepi16_epi32(x) : _mm256_cvtepu16_epi32(x));
+  }
+}
+ISONNX_INLINE void store_low_bytes(void* target, Ints x) {
+  const __m256i fours = _mm256_shuffle_epi8(__m256i(x.native), _mm256_set1_epi32(0x0c080400));
+  _mm_storel_epi64(static_cast<__m128i*>(target), _mm_unpacklo_epi32(_mm256_castsi256_si128(fours), _mm256_extracti128_si256(fours, 1)));
 }
 
 ISONNX_INLINE Floats load_float16(const uint16_t* source) {

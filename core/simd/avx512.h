@@ -11,7 +11,8 @@ namespace isonnx {
 inline namespace ISONNX_ISA {
 namespace simd {
 
-ISONNX_INLINE bool any(Mask mask) { return _mm512_movepi32_mask(__m512i(mask.native)) != 0; }
+ISONNX_INLINE uint32_t lane_bits(Mask mask) { return _mm512_movepi32_mask(__m512i(mask.native)); }
+ISONNX_INLINE bool any(Mask mask) { return lane_bits(mask) != 0; }
 ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
   return mask.native ? yes.native : no.native;
 }
@@ -51,6 +52,20 @@ ISONNX_INLINE Floats load_partial(const float* source, int count) {
 }
 ISONNX_INLINE void store_partial(float* target, Floats x, int count) {
   _mm512_mask_storeu_ps(target, first_lanes(count), x.native);
+}
+
+// GCC would widen these lane by lane.
+template <class Integer>
+ISONNX_INLINE Ints load_narrow_ints(const Integer* source) {
+  constexpr bool kIsSigned = Integer(-1) < 0;
+  const void* bytes = source;
+  if constexpr (sizeof(Integer) == 1) {
+    const auto x = _mm_loadu_si128(static_cast<const __m128i*>(bytes));
+    return NativeInts(kIsSigned ? _mm512_cvtepi8_epi32(x) : _mm512_cvtepu8_epi32(x));
+  } else {
+    const auto x = _mm256_loadu_si256(static_cast<const __m256i*>(bytes));
+    return NativeInts(kIsSigned ? _mm512_cvtepi16_epi32(x) : _mm512_cvtepu16_epi32(x));
+  }
 }
 
 ISONNX_INLINE Floats load_float16(const uint16_t* source) {

@@ -12,6 +12,9 @@ namespace simd {
 ISONNX_INLINE float32x4_t raw(Floats x) { return float32x4_t(x.native); }
 ISONNX_INLINE Floats as_floats(float32x4_t x) { return NativeFloats(x); }
 
+ISONNX_INLINE uint32_t lane_bits(Mask mask) {
+  return vaddvq_u32(uint32x4_t(mask.native & NativeInts{1, 2, 4, 8}));
+}
 ISONNX_INLINE bool any(Mask mask) { return vmaxvq_u32(uint32x4_t(mask.native)) != 0; }
 ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
   return as_floats(vbslq_f32(uint32x4_t(mask.native), raw(yes), raw(no)));

@@ -22,6 +22,8 @@ ISONNX_INLINE int64_t to_bits(double x) { return bit_cast<int64_t>(x); }
 ISONNX_INLINE float from_bits(int32_t bits) { return bit_cast<float>(bits); }
 ISONNX_INLINE double from_bits(int64_t bits) { return bit_cast<double>(bits); }
 
+// Bit i is lane i.
+ISONNX_INLINE uint32_t lane_bits(bool mask) { return mask ? 1 : 0; }
 ISONNX_INLINE bool any(bool mask) { return mask; }
 ISONNX_INLINE bool all(bool mask) { return mask; }
 ISONNX_INLINE float select(bool mask, float yes, float no) { return mask ? yes : no; }

@@ -73,10 +73,16 @@ template <class Integer>
 ISONNX_INLINE Ints load_ints(const Integer* source) {
   Native<Integer> narrow;
   __builtin_memcpy(&narrow, source, sizeof(narrow));
+#if defined(ISONNX_ISA_AVX2) || defined(ISONNX_ISA_AVX512)
+  if constexpr (sizeof(Integer) < 4) return load_narrow_ints(source);
+#endif
   return __builtin_convertvector(narrow, NativeInts);
 }
 template <class Integer>
 ISONNX_INLINE void store_ints(Integer* target, Ints x) {
+#ifdef ISONNX_ISA_AVX2
+  if constexpr (sizeof(Integer) == 1) return store_low_bytes(target, x);
+#endif
   const auto narrow = __builtin_convertvector(x.native, Native<Integer>);
   __builtin_memcpy(target, &narrow, sizeof(narrow));
 }
@@ -98,9 +104,14 @@ ISONNX_INLINE Floats minimum(Floats a, Floats b) {
 }
 #endif
 
-ISONNX_INLINE Floats relu(Floats x) { return from_bits(to_bits(x) & (!(x <= 0.0f)).native); }
+ISONNX_INLINE Floats zero_unless(Mask mask, Floats x) { return from_bits(to_bits(x) & mask.native); }
+ISONNX_INLINE Floats relu(Floats x) { return zero_unless(!(x <= 0.0f), x); }
 
 #endif
+
+// select(mask, x, +0), in one instruction.
+ISONNX_INLINE float zero_unless(bool mask, float x) { return mask ? x : 0.0f; }
+ISONNX_INLINE double zero_unless(bool mask, double x) { return mask ? x : 0.0; }
 
 // maximum(x, +0), in two instructions.
 ISONNX_INLINE float relu(float x) { return x <= 0 ? 0.0f : x; }

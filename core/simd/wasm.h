@@ -12,6 +12,7 @@ namespace simd {
 ISONNX_INLINE v128_t raw(Floats x) { return v128_t(x.native); }
 ISONNX_INLINE Floats as_floats(v128_t x) { return NativeFloats(x); }
 
+ISONNX_INLINE uint32_t lane_bits(Mask mask) { return wasm_i32x4_bitmask(mask.native); }
 ISONNX_INLINE bool any(Mask mask) { return wasm_v128_any_true(mask.native); }
 
 ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {

@@ -1,7 +1,7 @@
 # The instruction sets of the target, for the code that is compiled once for each.
 
 set(isa_flags_scalar "")
-set(isa_flags_avx2 -mavx2 -mfma -mf16c)
+set(isa_flags_avx2 -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt)
 set(isa_flags_avx512 ${isa_flags_avx2} -mavx512f -mavx512vl -mavx512bw -mavx512dq)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # Its own AVX-512 header sets these warnings off.

@@ -5,142 +5,54 @@ inline namespace ISONNX_ISA {
 namespace dot {
 namespace {
 
-constexpr int kChannels = DepthwiseTile::kChannels;
-constexpr int kPixels = DepthwiseTile::kPixels;
-constexpr int kMaxTaps = DepthwiseTile::kMaxTaps;
-constexpr int kStagedLines = DepthwiseTile::kMaxLines + kMaxTaps - 1;
-constexpr int kStagedPixels = DepthwiseTile::kMaxPixels + kMaxTaps;
-constexpr int kLineStride = kStagedPixels * kChannels;
+constexpr int kPixels = DepthwiseLine::kPixels;
 
-// A few channels of a tile's input, with its padding, and of the weights. Here they stay in the
-// first cache, and every load has a constant offset.
-struct Stage {
-  alignas(64) float input[kStagedLines * kLineStride];
-  alignas(64) float weights[kMaxTaps * kMaxTaps * kChannels];
-  // The lines that the chains visit.
-  int first_line;
-  int end_line;
-};
-
-void stage_pixels(const float* source, ptrdiff_t stride, int channels, int pixels, float* target) {
-  if (channels >= kChannels) {
-    for (; pixels > 0; --pixels, source = opaque(source + stride), target += kChannels) {
-      ISONNX_UNROLL
-      for (int c = 0; c < kChannels; c += kLanes) simd::store(target + c, simd::load(source + c));
-    }
-    return;
-  }
-  for (int c = 0; c < channels; c += kLanes) {
-    for (int x = 0; x < pixels; ++x) {
-      simd::store(target + x * kChannels + c, load_up_to(source + x * stride + c, channels - c));
-    }
-  }
-}
-
-void clear_pixels(float* line, int begin, int end) {
-  for (int i = begin * kChannels; i < end * kChannels; i += kLanes) {
-    simd::store(opaque(line + i), 0.0f);
-  }
-}
-
-bool are_finite(const float* staged, int channels, int pixels) {
-  Floats zero = 0.0f;
-  for (int c = 0; c < lesser(channels, kChannels); c += kLanes) {
-    for (int x = 0; x < pixels; ++x) {
-      const Floats value = simd::load(staged + x * kChannels + c);
-      zero = simd::from_bits(simd::to_bits(zero) | simd::to_bits(value - value));
-    }
-  }
-  return !simd::any(zero != 0.0f);
-}
-
-struct Span {
-  int begin;  // Of the input, between the paddings.
-  int end;
-  int length;
-};
-
-Span staged_span(const DepthwiseTile::Axis& axis, int outputs) {
-  const int length = (outputs - 1) * axis.stride + axis.taps;
-  const int begin = lesser(greater(-axis.first_input, 0), length);
-  return {begin, greater(lesser(axis.input - axis.first_input, length), begin), length};
-}
-
-// The padding at the ends of the lines is the same for all channels, so it is cleared only once.
-void fill_stage(const DepthwiseTile& tile, int channel, Stage& stage) {
-  const int channels = tile.channels - channel;
-  const int taps = tile.height.taps * tile.width.taps;
-  const Span lines = staged_span(tile.height, tile.height.outputs);
-  const Span pixels =
-      staged_span(tile.width, (tile.width.outputs + kPixels - 1) / kPixels * kPixels);
-  stage_pixels(tile.weights + channel, tile.channels, channels, taps, stage.weights);
-  const bool skips_padding =
-      lines.end - lines.begin == lines.length || are_finite(stage.weights, channels, taps);
-  stage.first_line = skips_padding ? lines.begin : 0;
-  stage.end_line = skips_padding ? lines.end : lines.length;
-  for (int y = stage.first_line; y < stage.end_line; ++y) {
-    float* line = stage.input + y * kLineStride;
-    if (y < lines.begin || y >= lines.end) {
-      clear_pixels(line, 0, pixels.length);
-      continue;
-    }
-    if (channel == 0) {
-      clear_pixels(line, 0, pixels.begin);
-      clear_pixels(line, pixels.end, pixels.length);
-    }
-    const ptrdiff_t first = static_cast<ptrdiff_t>(tile.height.first_input + y) * tile.width.input +
-                            (tile.width.first_input + pixels.begin);
-    stage_pixels(tile.image + first * tile.channels + channel, tile.channels, channels,
-                 pixels.end - pixels.begin, line + pixels.begin * kChannels);
-  }
-}
-
-// Each input is loaded once, and goes to all the chains that it belongs to.
+// One vector of channels, for the pixels from `first` on. Each input is loaded once, and goes to
+// all the chains that it belongs to.
 template <bool kFused, int kTaps, int kStride>
-ISONNX_INLINE void add_line(const float* input, const float* weights, Floats* sums) {
-  Floats taps[kTaps];
+ISONNX_INLINE void slide_window(const DepthwiseLine& line, int first, ptrdiff_t channel) {
+  Floats sums[kPixels];
   ISONNX_UNROLL
-  for (int x = 0; x < (kPixels - 1) * kStride + kTaps; ++x) {
-    if (x < kTaps) taps[x] = simd::load(weights + x * kChannels);
-    const Floats value = simd::load(input + x * kChannels);
+  for (Floats& sum : sums) sum = 0.0f;
+  const ptrdiff_t channels = line.channels;
+  const DepthwiseLine::Run* run = line.runs;
+#pragma GCC unroll 1
+  for (int left = line.run_count; left > 0; --left, ++run) {
+    const float* const* inputs = opaque(run->inputs + first * kStride);
+    const float* weights = run->weights + channel;
+    Floats taps[kTaps];
     ISONNX_UNROLL
-    for (int pixel = 0; pixel < kPixels; ++pixel) {
-      const int tap = x - pixel * kStride;
-      if (tap >= 0 && tap < kTaps) sums[pixel] = add_product<kFused>(sums[pixel], value, taps[tap]);
+    for (int x = 0; x < (kPixels - 1) * kStride + kTaps; ++x) {
+      if (x < kTaps) taps[x] = simd::load(weights + x * channels);
+      const Floats value = simd::load(inputs[x] + channel);
+      ISONNX_UNROLL
+      for (int pixel = 0; pixel < kPixels; ++pixel) {
+        const int tap = x - pixel * kStride;
+        if (tap >= 0 && tap < kTaps) sums[pixel] = add_product<kFused>(sums[pixel], value, taps[tap]);
+      }
     }
+  }
+  const Floats addend = last_addend(line.bias, channel, kLanes);
+  ISONNX_UNROLL
+  for (Floats& sum : sums) sum += addend;
+  apply_bounds<kPixels>(line.bounds, sums);
+  const ptrdiff_t stride = line.output_stride;
+  float* output = line.output + first * stride + channel;
+  const int count = line.pixels - first;
+  ISONNX_UNROLL
+  for (int pixel = 0; pixel < kPixels; ++pixel, output += stride) {
+    if (pixel == count) break;
+    simd::store(output, sums[pixel]);
   }
 }
 
-// One vector of channels, for the whole tile.
+// The last vector of channels overlaps the one before it.
 template <bool kFused, int kTaps, int kStride>
-void slide_window(const DepthwiseTile& tile, const Stage& stage, int channel) {
-  const int lanes = tile.channels - channel;
-  const ptrdiff_t stride = tile.channels;
-  const int width = tile.width.outputs;
-  const Floats addend = last_addend(tile.bias, channel, lanes);
-  for (int y = 0; y < tile.height.outputs; ++y) {
-    const int top = y * tile.height.stride;
-    const int first = greater(top, stage.first_line);
-    const int lines = lesser(top + tile.height.taps, stage.end_line) - first;
-    const float* line = stage.input + first * kLineStride + channel % kChannels;
-    const float* line_weights =
-        stage.weights + (first - top) * kTaps * kChannels + channel % kChannels;
-    float* output = tile.output + y * tile.output_line_stride + channel;
-    for (int x = 0; x < width; x += kPixels) {
-      Floats sums[kPixels];
-      ISONNX_UNROLL
-      for (Floats& sum : sums) sum = 0.0f;
-      const float* input = line + x * kStride * kChannels;
-      const float* weights = line_weights;
-#pragma GCC unroll 1
-      for (int left = lines; left > 0; --left, input += kLineStride, weights += kTaps * kChannels) {
-        add_line<kFused, kTaps, kStride>(opaque(input), opaque(weights), sums);
-      }
-      ISONNX_UNROLL
-      for (int pixel = 0; pixel < kPixels; ++pixel, output += stride) {
-        if (x + pixel == width) break;
-        store_up_to(output, sums[pixel] + addend, lanes);
-      }
+[[gnu::noinline]] void slide_along(const DepthwiseLine& line) {
+  const ptrdiff_t last = line.channels - kLanes;
+  for (int first = 0; first < line.pixels; first += kPixels) {
+    for (ptrdiff_t channel = 0; channel < line.channels; channel += kLanes) {
+      slide_window<kFused, kTaps, kStride>(line, first, lesser(channel, last));
     }
   }
 }
@@ -168,16 +80,14 @@ ISONNX_INLINE void add_taps(const DepthwisePixel& pixel, ptrdiff_t channel, int 
 }  // namespace
 
 template <bool kFused>
-void depthwise_tile(const DepthwiseTile& tile) {
-  using Slide = void (*)(const DepthwiseTile&, const Stage&, int);
-  static constexpr Slide kSlides[3][2] = {{slide_window<kFused, 3, 1>, slide_window<kFused, 3, 2>},
-                                          {slide_window<kFused, 5, 1>, slide_window<kFused, 5, 2>},
-                                          {slide_window<kFused, 7, 1>, slide_window<kFused, 7, 2>}};
-  const Slide slide = kSlides[tile.width.taps / 2 - 1][tile.width.stride - 1];
-  Stage stage;
-  for (int channel = 0; channel < tile.channels; channel += kLanes) {
-    if (channel % kChannels == 0) fill_stage(tile, channel, stage);
-    slide(tile, stage, channel);
+void depthwise_line(const DepthwiseLine& line) {
+  switch (10 * line.taps + line.stride) {
+    case 31: return slide_along<kFused, 3, 1>(line);
+    case 32: return slide_along<kFused, 3, 2>(line);
+    case 51: return slide_along<kFused, 5, 1>(line);
+    case 52: return slide_along<kFused, 5, 2>(line);
+    case 71: return slide_along<kFused, 7, 1>(line);
+    default: return slide_along<kFused, 1, 1>(line);
   }
 }
 
@@ -193,8 +103,8 @@ void depthwise_pixel(const DepthwisePixel& pixel) {
   }
 }
 
-template void depthwise_tile<false>(const DepthwiseTile& tile);
-template void depthwise_tile<true>(const DepthwiseTile& tile);
+template void depthwise_line<false>(const DepthwiseLine& line);
+template void depthwise_line<true>(const DepthwiseLine& line);
 template void depthwise_pixel<false>(const DepthwisePixel& pixel);
 template void depthwise_pixel<true>(const DepthwisePixel& pixel);
 

@@ -7,9 +7,17 @@
 // caches.
 namespace isonnx {
 
+// Bounds for the results, which are never -0. A NaN stays.
+struct Bounds {
+  float low;
+  float high;
+};
+
 // c = a * b, for a whose rows each lie in `segments` pieces, as a convolution's do.
 // Whole vectors of b are read, even where they reach beyond the last column.
 struct Product {
+  static constexpr int kMaxRows = 240;
+
   int rows;
   int columns;
   int segments;
@@ -27,6 +35,8 @@ struct Product {
   const float* bias;  // Or null.
   // A matrix with c's row stride, which is read right after the product. Or null.
   const float* next_operand;
+  bool skips_zeros;  // Allowed if b is packed and finite, and there are at most kMaxRows.
+  const Bounds* bounds;  // Null unless the chains end here, and are to be bounded.
 };
 
 // Fills the target's rows up to a whole number of vectors, with zeros.
@@ -40,30 +50,47 @@ struct MatrixCopy {
   ptrdiff_t target_row_stride;
 };
 
-// A few lines of a depthwise convolution with 3, 5 or 7 taps and a stride of 1 or 2 along the
-// lines, and no dilation. The input is staged for kChannels channels at a time.
-struct DepthwiseTile {
-  static constexpr int kChannels = 16;
-  static constexpr int kPixels = 8;  // Computed together.
-  static constexpr int kMaxLines = 8;
-  static constexpr int kMaxPixels = 32;
-  static constexpr int kMaxTaps = 7;
+// A line of a depthwise convolution, whose pixels are computed kPixels at a time.
+struct DepthwiseLine {
+  static constexpr int kPixels = 8;
 
-  struct Axis {
-    int input;
-    int first_input;  // Under the tile's first tap; negative in the padding.
-    int outputs;      // At most kMaxLines or kMaxPixels, divided by the stride.
-    int taps;
-    int stride;
+  // Neighbouring taps along the line. Tap t of pixel p reads inputs[p * stride + t], and there are
+  // inputs for whole groups of pixels.
+  struct Run {
+    const float* const* inputs;
+    const float* weights;  // [taps, channels]
   };
-  Axis height;
-  Axis width;
-  int channels;
-  const float* image;
-  const float* weights;
+  const Run* runs;
+  int run_count;
+  int taps;    // Of each run: 1, 3, 5 or 7.
+  int stride;  // 1, or with 3 or 5 taps also 2.
+  int pixels;
+  ptrdiff_t channels;  // At least one vector.
   const float* bias;
+  const Bounds* bounds;  // Or null.
   float* output;
-  ptrdiff_t output_line_stride;
+  ptrdiff_t output_stride;  // From one pixel to the next.
+};
+
+// Chains whose lanes are neighbouring pixels, for convolutions with too few channels to fill them:
+// c[row][p] is the chain over k of weights[k][row] * input[links[k].input + p], with + 0 and the
+// bias. It may read and write up to kSlack more pixels.
+struct PlanarProduct {
+  static constexpr int kSlack = 128;
+
+  struct Link {
+    int32_t input;
+    int32_t weights;
+  };
+  int rows;
+  int pixels;
+  const Link* links;
+  int link_count;
+  const float* input;
+  const float* weights;  // The rows' are adjacent.
+  const float* bias;
+  float* c;
+  ptrdiff_t c_row_stride;
 };
 
 // One pixel of any depthwise convolution.
@@ -139,7 +166,8 @@ struct DotKernels {
   int panel_width;
   void (*multiply)(const Product& product);
   void (*copy_matrix)(const MatrixCopy& copy);
-  void (*depthwise_tile)(const DepthwiseTile& tile);
+  void (*multiply_planes)(const PlanarProduct& product);
+  void (*depthwise_line)(const DepthwiseLine& line);
   void (*depthwise_pixel)(const DepthwisePixel& pixel);
 
   void (*pack_bytes)(const ByteMatrix& b, ptrdiff_t depth, int columns, uint32_t* words);

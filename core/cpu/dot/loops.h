@@ -48,6 +48,19 @@ ISONNX_INLINE Floats add_product(Floats sum, Floats a, Floats b) {
   }
 }
 
+// Likewise, in one instruction where there is one.
+template <bool kFused>
+ISONNX_INLINE Floats add_loaded_product(Floats sum, Floats a, const float* b) {
+#if defined(ISONNX_ISA_AVX2) || defined(ISONNX_ISA_AVX512)
+  if constexpr (kFused) {
+    const auto& operand = *reinterpret_cast<const simd::UnalignedFloats*>(b);
+    asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.native) : "v"(a.native), "m"(operand));
+    return sum;
+  }
+#endif
+  return add_product<kFused>(sum, a, simd::load(b));
+}
+
 // For a count of at least 1, which may be more than a vector.
 ISONNX_INLINE Floats load_up_to(const float* source, int count) {
   if (count >= kLanes) [[likely]]
@@ -79,6 +92,15 @@ ISONNX_INLINE Floats last_addend(const float* bias, ptrdiff_t column, int count)
   return bias == nullptr ? Floats(0.0f) : load_up_to(bias + column, count) + 0.0f;
 }
 
+template <int kCount>
+ISONNX_INLINE void apply_bounds(const Bounds* bounds, Floats* results) {
+  if (bounds == nullptr) return;
+  const Floats low = bounds->low;
+  const Floats high = bounds->high;
+  ISONNX_UNROLL
+  for (int i = 0; i < kCount; ++i) results[i] = simd::at_most(simd::at_least(results[i], low), high);
+}
+
 // Hides what the WebAssembly compilers know of a value, where they would make slower code from it.
 // They compute a loop's addresses by additions instead of using the loads' constant offsets, take
 // the slow unsigned conversion for integers that cannot be negative, and inline any function that
@@ -93,11 +115,16 @@ ISONNX_INLINE Value opaque(Value value) {
 
 template <bool kFused>
 void multiply(const Product& product);
+// Returns how many columns are done, which is none unless a has enough zeros.
+template <bool kFused>
+int multiply_sparse(const Product& product);
 // The fused profile, for WebAssembly engines that have no FMA instruction.
 void multiply_in_float64(const Product& product);
 void copy_matrix(const MatrixCopy& copy);
 template <bool kFused>
-void depthwise_tile(const DepthwiseTile& tile);
+void multiply_planes(const PlanarProduct& product);
+template <bool kFused>
+void depthwise_line(const DepthwiseLine& line);
 template <bool kFused>
 void depthwise_pixel(const DepthwisePixel& pixel);
 void pack_bytes(const ByteMatrix& b, ptrdiff_t depth, int columns, uint32_t* words);

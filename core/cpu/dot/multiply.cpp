@@ -146,14 +146,19 @@ struct Tile {
   }
 
   ISONNX_INLINE void store(float* c, ptrdiff_t stride, int last, int last_lanes,
-                           const float* addends) {
+                           const float* addends, const Bounds* bounds) {
+    ISONNX_UNROLL
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      sums[i / kVectors][i % kVectors] += simd::load(addends + i % kVectors * kLanes);
+    }
+    ISONNX_UNROLL
+    for (Floats* row : sums) apply_bounds<kVectors>(bounds, row);
     ISONNX_UNROLL
     for (int i = 0; i < kRows; ++i, c += stride) {
       if (i > last) return;
       ISONNX_UNROLL
       for (int v = 0; v < kVectors; ++v) {
-        const Floats sum = sums[i][v] + simd::load(addends + v * kLanes);
-        store_up_to(c + v * kLanes, sum, lanes_of(v, last_lanes));
+        store_up_to(c + v * kLanes, sums[i][v], lanes_of(v, last_lanes));
       }
     }
   }
@@ -191,7 +196,7 @@ template <bool kFused, int kRows, int kVectors>
       for (int i = 0; i < kRows * kVectors; ++i) tile.sums[i / kVectors][i % kVectors] = 0.0f;
     }
     tile.accumulate(product, row, last, b, prefetcher);
-    tile.store(c, product.c_row_stride, last, last_lanes, opaque(addends));
+    tile.store(c, product.c_row_stride, last, last_lanes, opaque(addends), product.bounds);
   }
   shared_prefetcher = prefetcher;
 }
@@ -235,9 +240,9 @@ int multiply_few_rows(const Product& product) {
 
 template <bool kFused>
 void multiply(const Product& product) {
-  int column = 0;
-  if (product.rows == 1) column = multiply_few_rows<kFused, 1>(product);
-  if (product.rows == 2) column = multiply_few_rows<kFused, 2>(product);
+  int column = product.skips_zeros ? multiply_sparse<kFused>(product) : 0;
+  if (column == 0 && product.rows == 1) column = multiply_few_rows<kFused, 1>(product);
+  if (column == 0 && product.rows == 2) column = multiply_few_rows<kFused, 2>(product);
   const int step = product.next_b == nullptr ? 0 : Prefetcher::step_for(product.rows);
   for (; column < product.columns; column += kPanelWidth) {
     const float* next = product.b;

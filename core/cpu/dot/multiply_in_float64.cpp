@@ -158,8 +158,10 @@ class Part {
       add_exactly(sums, rows_.values[k], b, stride, count);
     }
     const Floats addend = finishes_ ? last_addend(product_.bias, column, lanes) : Floats(-0.0f);
+    for (Floats& sum : sums) sum += addend;
+    if (finishes_) apply_bounds<kRows>(product_.bounds, sums);
     for (int i = 0; i < rows; ++i) {
-      store_up_to(c + i * product_.c_row_stride, sums[i] + addend, lanes);
+      store_up_to(c + i * product_.c_row_stride, sums[i], lanes);
     }
   }
 

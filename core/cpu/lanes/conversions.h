@@ -59,7 +59,10 @@ template <class Integer>
 size_t narrow_to_integers(const float* source, void* target, size_t count, simd::Floats low,
                           simd::Floats high) {
   return convert_vectors<float, Integer>(source, target, count, [&](const float* x, Integer* y) {
-    simd::store_ints(y, simd::to_ints(simd::at_most(simd::at_least(simd::load(x), low), high)));
+    const simd::Floats value = simd::load(x);
+    const simd::Floats bounded = simd::at_most(simd::at_least(value, low), high);
+    // The sum's low bits are the whole number.
+    simd::store_ints(y, simd::to_bits(simd::trunc(simd::zero_unless(value == value, bounded)) + 0x1.8p23f));
   });
 }
 

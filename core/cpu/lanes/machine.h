@@ -20,16 +20,6 @@ ISONNX_INLINE bool apply_in_memory(T* a, const T* b, size_t count) {
                     [](auto x) ISONNX_INLINE_LAMBDA { return combine<kOpcode>(x, x); });
     return true;
   }
-#ifndef __wasm__  // It has no instructions for these conversions.
-  if constexpr (kIsVectorized<T> && kOpcode == kRoundToFloat16) {
-    for (size_t i = 0; i < kBlock<T>; i += kWidth<T>) {
-      uint16_t halves[kWidth<T>];
-      simd::store_float16(halves, load(a + i));
-      store(a + i, simd::load_float16(halves));
-    }
-    return true;
-  }
-#endif
   bool is_defined = true;
   ISONNX_KEEP_ROLLED
   for (size_t i = 0; i < count; i += kWidth<T>) {
@@ -76,6 +66,17 @@ class Accumulator {
   V vectors_[kBlockVectors] = {};
 };
 
+template <class V>
+ISONNX_INLINE V rounded_to_float16(V x) {
+#if defined(ISONNX_ISA_AVX2) || defined(ISONNX_ISA_AVX512) || defined(ISONNX_ISA_NEON)
+  uint16_t halves[simd::kLanes];
+  simd::store_float16(halves, x);
+  return simd::load_float16(halves);
+#else
+  return math::round_to_float16(x);
+#endif
+}
+
 // One vector's share of the actions that read at most one operand and write none.
 template <Action kAction, class V>
 ISONNX_INLINE V act(V a, V b) {
@@ -93,10 +94,13 @@ ISONNX_INLINE V act(V a, V b) {
   else if constexpr (kAction == kLess) return combine<Opcode::kLess>(a, b);
   else if constexpr (kAction == kGreater) return combine<Opcode::kLess>(b, a);
   else if constexpr (kAction == kEqual) return combine<Opcode::kEqual>(a, b);
+  else if constexpr (kAction == kIfNegative) return combine<Opcode::kIfNegative>(a, b);
   else if constexpr (kAction == kSquare) return a * a;
   else if constexpr (kAction == kAbs) return simd::abs(a);
   else if constexpr (kAction == kRelu) return simd::relu(a);
   else if constexpr (kAction == kRound) return simd::round(a);
+  else if constexpr (kAction == kRoundNumber) return combine<Opcode::kRoundNumber>(a, a);
+  else if constexpr (kAction == kRoundToFloat16) return rounded_to_float16(a);
   else if constexpr (kAction == kAtLeast) return simd::at_least(a, b);
   else return simd::at_most(a, b);
   // clang-format on
@@ -151,7 +155,7 @@ struct BlockRun {
 
   ISONNX_INLINE void run(const MachineStep* end, T* target) {
     static_assert(static_cast<int>(Action::kFirstPhrase) + sizeof(phrases::kAll) / sizeof(Phrase) ==
-                  34);
+                  42);
     perform<Action::kLoad>();
     while (step != end) {
 #define ISONNX_CASE(code) \
@@ -162,8 +166,8 @@ struct BlockRun {
   ISONNX_CASE(tens##4) ISONNX_CASE(tens##5) ISONNX_CASE(tens##6) ISONNX_CASE(tens##7) \
   ISONNX_CASE(tens##8) ISONNX_CASE(tens##9)
       switch (static_cast<int>(step->action)) {
-        ISONNX_TEN_CASES() ISONNX_TEN_CASES(1) ISONNX_TEN_CASES(2)
-        ISONNX_CASE(30) ISONNX_CASE(31) ISONNX_CASE(32) ISONNX_CASE(33)
+        ISONNX_TEN_CASES() ISONNX_TEN_CASES(1) ISONNX_TEN_CASES(2) ISONNX_TEN_CASES(3)
+        ISONNX_CASE(40) ISONNX_CASE(41)
         default: __builtin_unreachable();
       }
       // clang-format on

@@ -31,10 +31,13 @@ enum class Action : uint8_t {
   kLess,
   kGreater,
   kEqual,
+  kIfNegative,
   kSquare,
   kAbs,
   kRelu,
   kRound,
+  kRoundNumber,
+  kRoundToFloat16,
   // The operand is the step's value.
   kAddValue,
   kMulValue,
@@ -48,7 +51,7 @@ enum class Action : uint8_t {
 // The first step's action becomes kFirstPhrase plus the phrase's index.
 struct Phrase {
   size_t length;
-  Action actions[6];
+  Action actions[7];
 };
 
 // The first that matches is taken.
@@ -60,7 +63,13 @@ inline constexpr Phrase kAll[] = {
     {6, {kStore, kAddValue, kAtLeast, kAtMost, kMul, kDivValue}},  // Two forms of hard swish.
     {6, {kStore, kMulValue, kAddValue, kAtLeast, kAtMost, kMul}},
     {4, {kMulValue, kAddValue, kAtLeast, kAtMost}},  // Hard sigmoid.
-    {3, {kDivValue, kRound, kAddValue}},             // Quantizing.
+    // Quantizing and dequantizing, and each alone.
+    {7, {kDivValue, kRoundNumber, kAddValue, kAtLeast, kAtMost, kAddValue, kMulValue}},
+    {3, {kDivValue, kRoundNumber, kAddValue}},
+    {3, {kDivValue, kRound, kAddValue}},
+    {4, {kAdd, kMul, kRoundNumber, kAddValue}},
+    {2, {kAddValue, kMulValue}},
+    {3, {kStore, kMulValue, kIfNegative}},  // Leaky Relu.
     {2, {kMulValue, kAddValue}},
     {2, {kMul, kAdd}},
     {2, {kAdd, kRelu}},

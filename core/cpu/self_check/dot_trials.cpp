@@ -39,20 +39,17 @@ void multiply(const InstructionSet& set, const Operands& operands, Checksum& res
 }
 
 void convolve_depthwise(const InstructionSet& set, const Operands& operands, Checksum& results) {
-  constexpr int kChannels = 3;
+  constexpr int kChannels = 17;
   constexpr int kPixels = 5;
   constexpr ptrdiff_t kLine = ptrdiff_t{kChannels} * kPixels;
   const DotKernels& kernels = set.dot(kFused);
   const float* numbers = operands.finite.data();
   float output[kLine + kChannels]{};
-  kernels.depthwise_tile({.height = {2, -1, 1, 3, 1},
-                          .width = {kPixels, -1, kPixels, 3, 1},
-                          .channels = kChannels,
-                          .image = numbers,
-                          .weights = numbers + 128,
-                          .bias = numbers + 256,
-                          .output = output,
-                          .output_line_stride = kLine});
+  const float* inputs[DepthwiseLine::kPixels + 2];
+  for (size_t i = 0; i < std::size(inputs); ++i) inputs[i] = numbers + i * kChannels;
+  const DepthwiseLine::Run run{inputs, numbers + 192};
+  const Bounds bounds{0, 1};
+  kernels.depthwise_line({&run, 1, 3, 1, kPixels, kChannels, numbers + 256, &bounds, output, kChannels});
   const DepthwisePixel::Tap taps[] = {{numbers, numbers + 16}, {numbers + 32, numbers + 48}};
   kernels.depthwise_pixel({taps, std::ssize(taps), kChannels, nullptr, &output[kLine]});
   results.add(output);
@@ -138,7 +135,7 @@ constexpr Trial kTrials[] = {
     {"8-bit product", multiply_narrow_bytes, 0xc381631a},
     {"block-quantized product", multiply_by_blocks<kQuantizing, kFused, 4>, 0x99a47f8f},
     {"unfused matrix product", multiply<kUnfused>, 0x5c15ba07},
-    {"depthwise convolution", convolve_depthwise, 0xec5b3278},
+    {"depthwise convolution", convolve_depthwise, 0x9c986600},
     {"8-bit product", multiply_any_bytes, 0x42987086},
     {"block-quantized product", dequantize, 0xb1566322},
     {"block-quantized product", multiply_by_blocks<kWidening, kFused, 4>, 0xb4f0a0f2},

@@ -78,7 +78,7 @@ void move_words(const InstructionSet& set, const Operands& operands, Checksum& r
 }
 
 [[maybe_unused]] constexpr Trial kTrials[] = {
-    {"elementwise arithmetic", apply_each_opcode, 0x7e2f0f79},
+    {"elementwise arithmetic", apply_each_opcode, 0x592e908d},
     {"type conversion", convert, 0x3b4cd56f},
     {"reduction", reduce, 0xca98daa7},
     {"softmax or normalization", normalize, 0xc8edfa80},

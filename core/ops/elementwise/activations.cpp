@@ -17,7 +17,7 @@ double real(const Node& node, std::string_view attribute) {
 }
 
 Expression where_negative(Expression x, Expression replacement) {
-  return (x < 0.0).select(replacement, x);
+  return replacement.apply(kIfNegative, x);
 }
 
 Expression clamped_line(Expression x, double slope, double offset) {

@@ -13,10 +13,12 @@ using enum ElementType;
 
 bool is_number(ElementType type) { return is_float(type) || is_integer(type) || type == kBool; }
 
-bool needs_rounding(const Formula& formula, ElementType program, ElementType output) {
+bool needs_rounding(const Node& node, ElementType program) {
+  const ElementType output = node.output_type(0);
   if (output == program || output == kBool) return false;
   // The bounds that an old Clip has as attributes need not be halves.
-  return formula.kind != Formula::Kind::kChoice || is_half(output);
+  return operator_of(node).formula.kind != Formula::Kind::kChoice ||
+         (is_half(output) && !node.attributes.empty());
 }
 
 bool can_round(ElementType program, ElementType output) {
@@ -50,7 +52,7 @@ std::optional<ElementwiseForm> elementwise_form(const Node& node, Analysis& anal
   }
   const ElementType program = program_type_of(node);
   return ElementwiseForm{program,
-                         needs_rounding(formula, program, output) && !can_round(program, output)};
+                         needs_rounding(node, program) && !can_round(program, output)};
 }
 
 ProgramBuilder::Term emit_elementwise(const Node& node, ProgramBuilder& builder,
@@ -62,7 +64,7 @@ ProgramBuilder::Term emit_elementwise(const Node& node, ProgramBuilder& builder,
   const Expression result = formula.emit(node, operands);
   const ElementType output = node.output_type(0);
   const bool rounds =
-      needs_rounding(formula, builder.type(), output) && can_round(builder.type(), output);
+      needs_rounding(node, builder.type()) && can_round(builder.type(), output);
   return (rounds ? rounded(result, output) : result).term();
 }
 

@@ -36,6 +36,7 @@ Operator make_conv(const Node& node) {
       problem.type = x.type();
       problem.input = input.data();
       problem.weights = weights.data();
+      problem.weights_are_finite = w.is_finite();
       problem.output = result.data();
       context.kernels().conv(problem);
     };

@@ -27,7 +27,8 @@ GemmProblem gemm_problem(const MatMulPlan& plan, const WeightInput& b, Tensor& r
           .b = plan.b,
           .b_is_packed = b.is_packed(),
           .output = result.data(),
-          .epilogue = epilogue};
+          .epilogue = epilogue,
+          .b_is_finite = b.is_finite()};
 }
 
 Axes permutation_of(const Node& node, std::string_view attribute) {

@@ -123,6 +123,40 @@ Operator make_dequantize(const Node& node) {
   };
 }
 
+// The formulas let nodes with one scale for the whole tensor join a chain, where codes are floats.
+Expression saturated(Expression x, ElementType type) {
+  const int values = 1 << bits_of(type);
+  const int lowest = is_signed_integer(type) ? -values / 2 : 0;
+  return x.apply(Opcode::kMax, lowest).apply(Opcode::kMin, lowest + values - 1);
+}
+
+Expression quantize(const Node& node, Formula::Inputs x) {
+  const Expression rounded = (x[0] / x[1]).apply(Opcode::kRoundNumber);
+  // Adding 0 leaves no -0, which no integer is.
+  return saturated(node.has_input(2) ? rounded + x[2] : rounded + 0.0, node.output_type(0));
+}
+
+Expression dequantize(const Node& node, Formula::Inputs x) {
+  return (node.has_input(2) ? x[0] - x[2] : x[0]) * x[1];
+}
+
+template <bool kQuantizes>
+bool has_one_scale(const Node& node, Analysis& analysis) {
+  const ElementType codes = kQuantizes ? node.output_type(0) : node.input_type(0);
+  const ElementType reals = kQuantizes ? node.input_type(0) : node.output_type(0);
+  const Sizes* x = analysis.input_shape(node, 0);
+  const auto is_single = [&](size_t input) {
+    const Sizes* shape = analysis.input_shape(node, input);
+    return shape != nullptr && (shape->empty() || (*shape == Sizes{{1}} && x && !x->empty()));
+  };
+  return is_integer(codes) && bits_of(codes) <= 16 && reals == kFloat32 &&
+         node.input_type(1) == kFloat32 && !node.flag("precision") && !node.flag("block_size") &&
+         is_single(1) && (!node.has_input(2) || is_single(2));
+}
+
+constexpr Formula kQuantizing{Formula::Kind::kChoice, quantize, 1, has_one_scale<true>};
+constexpr Formula kDequantizing{Formula::Kind::kReal, dequantize, 1, has_one_scale<false>};
+
 Operator make_dynamic_quantize(const Node& /*node*/) {
   return [quantizer = DynamicQuantizer()](Context& context) {
     auto [values, scale, zero_point] = quantizer.run(context, context.input(0));
@@ -166,11 +200,13 @@ constexpr OperatorDef kOperators[] = {
      .shape = same_shape_as<0>,
      .axes = kParameterAxes,
      .traits = kPortable,
+     .formula = kQuantizing,
      .make = make_quantize},
     {.name = "DequantizeLinear",
      .shape = same_shape_as<0>,
      .axes = kParameterAxes,
      .traits = kPortable,
+     .formula = kDequantizing,
      .make = make_dequantize},
     {.name = "DynamicQuantizeLinear",
      .shape = dynamic_quantize_shapes,
@@ -183,6 +219,7 @@ constexpr OperatorDef kOperators[] = {
      .shape = same_shape_as<0>,
      .axes = kParameterAxes,
      .traits = kPortable,
+     .formula = kQuantizing,
      .make = make_quantize},
     {.name = "DequantizeLinear",
      .domain = kMicrosoftDomain,
@@ -190,6 +227,7 @@ constexpr OperatorDef kOperators[] = {
      .shape = same_shape_as<0>,
      .axes = kParameterAxes,
      .traits = kPortable,
+     .formula = kDequantizing,
      .make = make_dequantize},
 };
 
@@ -197,14 +235,9 @@ constexpr OperatorDef kOperators[] = {
 
 Expression finish_quantizing(Expression scaled, Expression zero_point, ElementType type) {
   if (!is_integer(type)) return scaled + zero_point;
-  const Expression rounded = scaled.apply(Opcode::kRound);
-  const Expression is_number = rounded.apply(Opcode::kEqual, rounded);
-  const Expression shifted = is_number.select(rounded + zero_point, zero_point);
-  if (bits_of(type) >= 8) return shifted;
+  const Expression shifted = scaled.apply(Opcode::kRoundNumber) + zero_point;
   // Conversions to the narrowest types wrap.
-  const int values = 1 << bits_of(type);
-  const int lowest = is_signed_integer(type) ? -values / 2 : 0;
-  return shifted.apply(Opcode::kMax, lowest).apply(Opcode::kMin, lowest + values - 1);
+  return bits_of(type) >= 8 ? shifted : saturated(shifted, type);
 }
 
 Requantizer::Requantizer(ElementType output_type, bool has_bias)

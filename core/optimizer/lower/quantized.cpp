@@ -13,8 +13,8 @@ bool is_quantized(const Node& node) { return operator_of(node).quantized != null
 
 void append_steps(Model& model, Node node, std::vector<Node>& nodes) try {
   QuantizedForm form = operator_of(node).quantized(node);
-  const auto floats = [&] {
-    Variable* variable = model.add_variable(node.label(), {ElementType::kFloat32});
+  const auto inner = [&](ElementType type) {
+    Variable* variable = model.add_variable(node.label(), {type});
     variable->is_inner = true;
     return variable;
   };
@@ -31,13 +31,20 @@ void append_steps(Model& model, Node node, std::vector<Node>& nodes) try {
     append(std::move(step));
   };
 
+  // What only joins its inputs can as well move their new codes, which are smaller.
+  const bool joins_codes = operator_of(form.standard).axes.kind == AxisMap::Kind::kJoins;
   for (size_t i = 0; i < form.scales.size(); ++i) {
     const std::optional<size_t> scale = form.scales[i];
     if (!scale) continue;
-    Variable* quantized = std::exchange(form.standard.inputs[i], floats());
-    convert("DequantizeLinear", quantized, *scale, form.standard.inputs[i]);
+    Variable*& input = form.standard.inputs[i];
+    Variable* quantized = std::exchange(input, inner(ElementType::kFloat32));
+    convert("DequantizeLinear", quantized, *scale, input);
+    if (!joins_codes) continue;
+    Variable* floats = std::exchange(input, inner(node.output_type(0)));
+    convert("QuantizeLinear", floats, form.output_scale, input);
   }
-  Variable* result = floats();
+  if (joins_codes) return append(std::move(form.standard));
+  Variable* result = inner(ElementType::kFloat32);
   form.standard.outputs = {result};
   append(std::move(form.standard));
   convert("QuantizeLinear", result, form.output_scale, node.outputs[0]);

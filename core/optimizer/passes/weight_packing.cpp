@@ -12,6 +12,7 @@
 #include "optimizer/passes/passes.h"
 #include "optimizer/signature.h"
 #include "optimizer/uses.h"
+#include <cmath>
 
 namespace isonnx::optimizer {
 namespace {
@@ -31,6 +32,14 @@ std::optional<std::string> packing_key(Node node, const WeightLayout& layout) {
   return signature_of(node);
 }
 
+// Then each of the numbers is finite.
+bool has_finite_sum(Kernels& host, const Tensor& weights) {
+  if (weights.type() != ElementType::kFloat32) return false;
+  float sum = 0;
+  host.reduce({Reduction::kSum, weights.type(), {1, weights.size(), 1}, weights.data(), &sum});
+  return std::isfinite(sum);
+}
+
 PackedInputs pack_inputs(const Node& node, Model& model, Kernels& host,
                          const WeightLayout& layout) {
   PackedInputs packed(node.inputs.size());
@@ -46,6 +55,7 @@ PackedInputs pack_inputs(const Node& node, Model& model, Kernels& host,
     }
     if (!weights) continue;
     packed[i] = model.add_variable(node.inputs[i]->name, node.inputs[i]->type);
+    packed[i]->is_finite = has_finite_sum(host, *weights);
     packed[i]->constant = std::move(weights);
     packed[i]->unpacked_shape = original->shape();
   }
