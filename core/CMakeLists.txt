@@ -17,7 +17,7 @@ isonnx_glob(dot_sources cpu/dot)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Interleaves the long chains of the elementary functions, which a processor overlaps too little.
   set_source_files_properties(${lane_sources} PROPERTIES
-    COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
+    COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure;-fno-trapping-math")
 endif()
 foreach(isa ${ISONNX_ISAS})
   isonnx_add_isa_objects(isonnx_kernels_${isa} ${isa} ${lane_sources} ${dot_sources})
@@ -46,7 +46,16 @@ endif()
 
 isonnx_glob(operator_sources ops)
 isonnx_glob(small_sources base graph optimizer wire)
-add_part(isonnx_small -Os ${operator_sources} ${small_sources} ${receipt_sources})
+if(NOT EMSCRIPTEN)
+  # These have loops of their own, or are called in each step of a run. GCC's -Os slows them
+  # severalfold.
+  isonnx_glob(brisk_sources base ops/indexing ops/recurrent ops/reduction ops/sampling)
+  list(APPEND brisk_sources ${CMAKE_CURRENT_SOURCE_DIR}/ops/view.cpp ${CMAKE_CURRENT_SOURCE_DIR}/ops/tensor_work.cpp)
+  target_sources(isonnx_fast PRIVATE ${brisk_sources})
+endif()
+set(small_sources ${operator_sources} ${small_sources} ${receipt_sources})
+list(REMOVE_ITEM small_sources ${brisk_sources} "")
+add_part(isonnx_small -Os ${small_sources})
 target_link_libraries(isonnx_small PRIVATE re2::re2 FastFloat::fast_float nlohmann_json::nlohmann_json)
 target_include_directories(isonnx_small SYSTEM PRIVATE ${Utf8Cpp_INCLUDE_DIR})
 

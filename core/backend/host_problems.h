@@ -25,6 +25,7 @@ struct RankProblem {
   int64_t k;
   uint64_t flip;
   const uint64_t* keys;
+  const float* floats;  // Or else these, each of which stands for its order_key().
   int64_t* positions;  // [outer, k, inner]
 };
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "backend/problems.h"
+#include "base/function_ref.h"
 
 namespace isonnx {
 
@@ -21,6 +22,15 @@ class Kernels : public WeightLayout {
  public:
   // How many elements an intermediate result should have, where work can be cut into blocks.
   virtual int64_t block_elements() const = 0;
+
+  // Does shares of some work that do not depend on each other, side by side if that is faster than
+  // cutting up each of their calls, which take about `call_cost` nanoseconds. A share gets the
+  // kernels to use, and the number of its worker, which no other share has at that time.
+  using Share = FunctionRef<void(int64_t index, int worker, Kernels& kernels)>;
+  virtual int workers() const { return 1; }
+  virtual void side_by_side(int64_t count, double /*call_cost*/, Share share) {
+    for (int64_t index = 0; index < count; ++index) share(index, 0, *this);
+  }
 
   virtual void elementwise(const ElementwiseProblem& problem) = 0;
   virtual void copy(const CopyProblem& problem) = 0;

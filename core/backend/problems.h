@@ -157,11 +157,12 @@ struct IntegerGemmProblem {
   int64_t depth;
   Side a;
   Side b;
-  int32_t* output;
+  void* output;  // int32
   // Then b is one matrix in word panels, whose codes are uint8 values, or int8 values plus 128.
   bool b_is_packed = false;
-  // With a program, the sums are converted to float32 for it, and the output holds float32.
+  // With a program, the sums are converted to float32 for it, and the output holds this type.
   Epilogue epilogue;
+  ElementType epilogue_type = ElementType::kFloat32;
 };
 
 // output = a * w + bias, with w[k][n] = (code[k][n] - zero_points[k / block][n]) * scales[same].

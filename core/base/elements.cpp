@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/fail.h"
+#include <span>
 
 namespace isonnx {
 
@@ -26,6 +27,18 @@ int64_t integer_at(const Tensor& tensor, int64_t index) {
     case kBool: return tensor.data<uint8_t>()[index];
     default: fail(ErrorCode::kInvalidArgument, "expected integers, not ", tensor.type());
   }
+}
+
+Tensor with_plain_truths(const Tensor& flags) {
+  const std::span bytes(flags.data<uint8_t>(), flags.byte_size());
+  uint64_t seen = 0;
+  size_t i = 0;
+  for (uint64_t eight = 0; i + 8 <= bytes.size(); i += 8, seen |= eight) std::memcpy(&eight, &bytes[i], 8);
+  for (; i < bytes.size(); ++i) seen |= bytes[i];
+  if ((seen & 0xfefefefefefefefe) == 0) return flags;
+  Tensor truths(ElementType::kBool, flags.shape());
+  std::ranges::transform(bytes, truths.data<bool>(), [](uint8_t byte) { return byte != 0; });
+  return truths;
 }
 
 void copy_elements(const Tensor& source, int64_t from, Tensor& target, int64_t to, int64_t count) {

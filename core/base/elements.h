@@ -21,4 +21,7 @@ int64_t integer_at(const Tensor& tensor, int64_t index);
 // Between tensors of one type, for runs that are too short to be worth a kernel call.
 void copy_elements(const Tensor& source, int64_t from, Tensor& target, int64_t to, int64_t count);
 
+// A bool tensor from outside, with 1 for each byte that is not 0. It is copied only if need be.
+Tensor with_plain_truths(const Tensor& flags);
+
 }  // namespace isonnx

@@ -49,11 +49,8 @@ size_t checked_byte_size(ElementType type, const Shape& shape) {
   return static_cast<size_t>(bytes);
 }
 
-int64_t normalize_index(int64_t index, int64_t size) {
-  if (index < -size || index >= size) {
-    fail(ErrorCode::kIndexOutOfRange, "index ", index, " is out of range for size ", size);
-  }
-  return index < 0 ? index + size : index;
+void fail_index(int64_t index, int64_t size) {
+  fail(ErrorCode::kIndexOutOfRange, "index ", index, " is out of range for size ", size);
 }
 
 Axes axis_range(size_t first, size_t last) {

@@ -23,8 +23,12 @@ int64_t checked_multiply(int64_t left, int64_t right);
 // The bytes that a tensor needs. Throws if they cannot be addressed.
 size_t checked_byte_size(ElementType type, const Shape& shape);
 
+[[noreturn]] void fail_index(int64_t index, int64_t size);
 // Counts a negative index from the end. Throws unless -size <= index < size.
-int64_t normalize_index(int64_t index, int64_t size);
+[[gnu::always_inline]] inline int64_t normalize_index(int64_t index, int64_t size) {
+  if (index < -size || index >= size) fail_index(index, size);
+  return index < 0 ? index + size : index;
+}
 // Counts a negative axis from the end. Throws unless -rank <= axis < rank.
 size_t normalize_axis(int64_t axis, size_t rank);
 // A place between axes, which may also be behind the last.

@@ -61,10 +61,17 @@ int Threads::count_for(double cost) const {
 void* Threads::scratch(int worker, size_t bytes) {
   Scratch& scratch = scratch_[worker];
   if (scratch.bytes < bytes || scratch.memory == nullptr) {
-    scratch = {};
-    scratch = {allocate_bytes(bytes), bytes};
+    scratch.memory.reset();
+    scratch.memory = allocate_bytes(bytes);
+    scratch.bytes = bytes;
   }
   return scratch.memory.get();
+}
+
+Threads& Threads::alone(int worker) {
+  std::unique_ptr<Threads>& alone = scratch_[worker].alone;
+  if (alone == nullptr) alone = std::make_unique<Threads>(1);
+  return *alone;
 }
 
 void Threads::release_workers() {

@@ -39,6 +39,9 @@ class Threads {
   // Aligned memory of one worker, valid until its next request. It is kept between runs.
   void* scratch(int worker, size_t bytes);
 
+  // For a task that cuts up work of its own: one thread, with scratch memory of its own.
+  Threads& alone(int worker);
+
   // Lets other runs have the workers. The next parallel call borrows some again.
   void release_workers();
 
@@ -46,6 +49,7 @@ class Threads {
   struct Scratch {
     std::shared_ptr<void> memory;
     size_t bytes = 0;
+    std::unique_ptr<Threads> alone;
   };
 
   std::vector<Scratch> scratch_;

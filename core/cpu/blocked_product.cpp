@@ -72,6 +72,8 @@ BlockedProduct::Cuts BlockedProduct::choose_cuts(int threads) const {
     rows = kMaxRows;
     columns = all.rows <= kFewRows ? kColumnStep : 2 * kColumnStep;
     links = all.rows <= kFewRows ? 64 : 256;
+  } else if (all.rows <= 2) {
+    columns = 2 * kColumnStep;
   } else if (depth() * all.columns <= kSmallWeights) {
     const int64_t near_rows = kNearActivations / (all.segment_length + all.columns);
     rows = std::clamp(near_rows / kRowStep * kRowStep, kRowStep, kMaxRows);
@@ -133,7 +135,7 @@ void BlockedProduct::run_block(Block block, const Cuts& cuts, const Workspace& w
   epilogue.apply_unless_bounds(product.c, stride, row, block.rows, column, block.columns);
 }
 
-void BlockedProduct::run(Threads& threads, const EpilogueRunner& epilogue) const {
+void BlockedProduct::run(Threads& threads, const EpilogueRunner& epilogue, bool backwards) const {
   const Layout& all = layout_;
   if (all.batches == 0 || all.rows == 0 || all.columns == 0) return;
   // Few rows cost as much as reading the weights.
@@ -155,7 +157,8 @@ void BlockedProduct::run(Threads& threads, const EpilogueRunner& epilogue) const
     auto* memory = static_cast<float*>(threads.scratch(worker, bytes));
     const Workspace workspace{memory, memory + weights_size,
                               reinterpret_cast<const float**>(memory + weights_size + rows_size)};
-    for (int64_t task = begin; task < end; ++task) {
+    for (int64_t i = begin; i < end; ++i) {
+      const int64_t task = backwards ? begin + end - 1 - i : i;
       Block block{.batch = task / column_blocks / row_blocks,
                   .first_row = task / column_blocks % row_blocks * cuts.rows,
                   .first_column = task % column_blocks * cuts.columns};

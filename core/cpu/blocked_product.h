@@ -18,7 +18,7 @@ int64_t packed_panel_width(const DotKernels& dot, int64_t columns);
 // Subclasses say where a block's operands are.
 class BlockedProduct {
  public:
-  void run(Threads& threads, const EpilogueRunner& epilogue) const;
+  void run(Threads& threads, const EpilogueRunner& epilogue, bool backwards = false) const;
 
  protected:
   // No block has more links than this.

@@ -76,7 +76,7 @@ class ProgramCompiler {
     if (is_float32_) {
       std::memcpy(block, value, sizeof(float));
     } else {
-      for (size_t i = 0; i < kBlockVectors; ++i) std::memcpy(block + 8 * i, value, 8);
+      for (size_t i = 0; i < kWideBlock; ++i) std::memcpy(block + 8 * i, value, 8);
     }
     return static_cast<uint8_t>(kFirstConstantSlot + target_.constant_count_++);
   }
@@ -252,6 +252,7 @@ double CompiledProgram::element_cost() const {
   double vector_cost = 0.5;
   for (const MachineStep& step : steps_) vector_cost += step.action == Action::kCall ? 3 : 0.25;
   // Wide vectors gain less than their width, as memory then sets the pace.
+  if (machine_.element_bytes == 8) return vector_cost / 2;
   return vector_cost / std::min(static_cast<double>(machine_.block) / kBlockVectors, 8.0);
 }
 

@@ -44,9 +44,9 @@ void convert_range(const void* source, void* target, size_t first, size_t end, N
 
 void convert_to_program_type(const LaneKernels& lanes, ElementType from, const void* source,
                              ElementType program_type, void* target, size_t count) {
-  const size_t done = program_type == ElementType::kFloat32
+  const size_t done = program_type == ElementType::kFloat32 && from != ElementType::kFloat64
                           ? lanes.widen(from, source, static_cast<float*>(target), count)
-                          : 0;
+                          : lanes.convert_wide(from, source, program_type, target, count);
   if (done == count) return;
   visit_program_type(program_type, [&]<class To>(To) {
     visit_number_type(
@@ -59,7 +59,7 @@ void convert_from_program_type(const LaneKernels& lanes, ElementType program_typ
                                NarrowingRule rule) {
   const size_t done = program_type == ElementType::kFloat32
                           ? lanes.narrow(to, static_cast<const float*>(source), target, count)
-                          : 0;
+                          : lanes.convert_wide(program_type, source, to, target, count);
   if (done == count) return;
   visit_program_type(program_type, [&]<class From>(From) {
     visit_number_type(

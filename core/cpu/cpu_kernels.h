@@ -15,6 +15,8 @@ class CpuKernels final : public Kernels {
 
   int64_t panel_width(int64_t columns) const override;
   int64_t block_elements() const override { return int64_t{64} * 1024 * threads_.count(); }
+  int workers() const override { return threads_.count(); }
+  void side_by_side(int64_t count, double call_cost, Share share) override;
 
   void elementwise(const ElementwiseProblem& problem) override;
   void copy(const CopyProblem& problem) override;
@@ -30,9 +32,13 @@ class CpuKernels final : public Kernels {
   void conv(const ConvProblem& problem) override;
 
  private:
+  CpuKernels(const CpuKernels& like, Threads& threads) : lanes_(like.lanes_), dot_(like.dot_), threads_(threads) {}
+
   const LaneKernels& lanes_;
   const DotKernels& dot_;
   Threads& threads_;
+  const void* last_weights_ = nullptr;
+  bool went_backwards_ = false;
 };
 
 }  // namespace isonnx

@@ -51,10 +51,14 @@ EpilogueRunner::EpilogueRunner(const LaneKernels& lanes, const Epilogue& epilogu
 
 void EpilogueRunner::apply(float* tile, int64_t row_stride, int64_t first_row, int64_t rows,
                            int64_t first_column, int64_t columns) const {
+  apply(tile, row_stride, first_row, rows, first_column, columns, {tile, ElementType::kFloat32, row_stride});
+}
+
+void EpilogueRunner::apply(const float* tile, int64_t row_stride, int64_t first_row, int64_t rows, int64_t first_column, int64_t columns, const MatrixOutput& target) const {
   if (!program_ || rows == 0 || columns == 0) return;
   MatrixInput inputs[kMaxProgramInputs];
   locate_inputs(epilogue_, tile, row_stride, first_row, first_column, inputs);
-  program_->run(inputs, {tile, ElementType::kFloat32, row_stride}, rows, columns);
+  program_->run(inputs, target, rows, columns);
 }
 
 }  // namespace isonnx

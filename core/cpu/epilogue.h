@@ -37,6 +37,8 @@ class EpilogueRunner {
   // cache is ideal. Tiles of whole rows are fastest, then those at least 128 columns wide.
   void apply(float* tile, int64_t row_stride, int64_t first_row, int64_t rows, int64_t first_column,
              int64_t columns) const;
+  // Likewise, but the results go to `target`.
+  void apply(const float* tile, int64_t row_stride, int64_t first_row, int64_t rows, int64_t first_column, int64_t columns, const MatrixOutput& target) const;
   void apply_unless_bounds(float* tile, int64_t row_stride, int64_t first_row, int64_t rows, int64_t first_column, int64_t columns) const {
     if (!bounds_) apply(tile, row_stride, first_row, rows, first_column, columns);
   }

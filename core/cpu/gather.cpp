@@ -11,11 +11,11 @@ namespace {
 template <class Index>
 void resolve_indices(const GatherProblem& problem, size_t* rows) {
   const int64_t length = problem.split.length;
-  for (int64_t i = 0; i < problem.index_count; ++i) {
-    const int64_t index = static_cast<const Index*>(problem.indices)[i];
-    if (index < -length || index >= length) {
-      fail(ErrorCode::kIndexOutOfRange, "index ", index, " is out of range for an axis of size ",
-           length);
+  const auto* indices = static_cast<const Index*>(problem.indices);
+  for (int64_t i = 0, count = problem.index_count; i < count; ++i) {
+    const int64_t index = indices[i];
+    if (index < -length || index >= length) [[unlikely]] {
+      fail(ErrorCode::kIndexOutOfRange, "index ", int64_t{index}, " is out of range for an axis of size ", int64_t{length});
     }
     rows[i] = static_cast<size_t>(index < 0 ? index + length : index);
   }

@@ -3,6 +3,7 @@
 #include "cpu/blocked_product.h"
 #include "cpu/cpu_kernels.h"
 #include "cpu/wide_gemm.h"
+#include <utility>
 
 namespace isonnx {
 namespace {
@@ -80,9 +81,12 @@ int64_t CpuKernels::panel_width(int64_t columns) const { return packed_panel_wid
 void CpuKernels::gemm(const GemmProblem& problem) {
   if (problem.columns == 0) return;
   if (problem.type == ElementType::kFloat32) {
-    return MatrixProduct(dot_, problem).run(threads_, EpilogueRunner(lanes_, problem.epilogue));
+    // A recurrent layer's next step starts at the end of the weights that is still in cache.
+    const bool is_repeat = std::exchange(last_weights_, problem.b.data) == problem.b.data;
+    went_backwards_ = is_repeat && !went_backwards_ && problem.rows <= 4;
+    return MatrixProduct(dot_, problem).run(threads_, EpilogueRunner(lanes_, problem.epilogue), went_backwards_);
   }
-  if (problem.type == ElementType::kFloat64) return multiply_doubles(problem, threads_);
+  if (problem.type == ElementType::kFloat64) return multiply_doubles(problem, lanes_, dot_, threads_);
   multiply_wide_integers(problem, threads_);
 }
 

@@ -20,6 +20,7 @@ struct Part {
   int columns;
   PreparedRows prepared;
   uint32_t* spare;
+  int32_t* sums;  // Room for the part's results.
 };
 
 struct Sizes {
@@ -34,15 +35,16 @@ void for_parts(const DotKernels& dot, Threads& threads, const Sizes& all,
                FunctionRef<void(const Part&)> run) {
   if (all.batches == 0 || all.rows == 0 || all.columns == 0) return;
   const auto row_size = static_cast<int64_t>(PreparedRows::size_of_row(all.depth));
+  const int64_t most_rows = all.columns <= kColumnStep ? 192 : 96;
   const int64_t row_blocks =
-      divide_up(all.rows, std::clamp<int64_t>(kPreparedBytes / (2 * all.depth + 1), 24, 96));
+      divide_up(all.rows, std::clamp<int64_t>(kPreparedBytes / (2 * all.depth + 1), 24, most_rows));
   const int64_t rows = round_up(divide_up(all.rows, row_blocks), 12);
   const int64_t row_parts = divide_up(all.rows, rows);
-  int64_t columns = std::min(round_up(all.columns, kColumnStep), 2 * kColumnStep);
+  int64_t columns = std::min(round_up(all.columns, kColumnStep), (all.rows <= 4 && threads.count() == 1 ? 16 : 2) * kColumnStep);
   const int64_t wide_parts = all.batches * row_parts * divide_up(all.columns, columns);
   if (threads.count() > 1 && wide_parts < kPartsPerThread * threads.count()) columns = kColumnStep;
   const int64_t column_parts = divide_up(all.columns, columns);
-  const int64_t spare_size = all.spare_for_column * columns;
+  const int64_t spare_size = (all.spare_for_column + rows) * columns;
   const size_t bytes =
       checked_byte_size(ElementType::kUint32, {spare_size + (rows + 1) * row_size});
   const double cost = static_cast<double>(columns * (all.depth + 16)) *
@@ -66,7 +68,8 @@ void for_parts(const DotKernels& dot, Threads& threads, const Sizes& all,
            .rows = static_cast<int>(std::min(rows, all.rows - row)),
            .columns = static_cast<int>(std::min(columns, all.columns - column)),
            .prepared = {memory + spare_size, are_ready},
-           .spare = memory});
+           .spare = memory + rows * columns,
+           .sums = reinterpret_cast<int32_t*>(memory)});
     }
   };
   threads.for_ranges(all.batches * row_parts * column_parts, cost, run_parts);
@@ -142,10 +145,13 @@ void CpuKernels::integer_gemm(const IntegerGemmProblem& problem) {
   const int64_t words = divide_up(problem.depth, 4);
   const Sizes sizes{element_count(problem.batch), problem.rows, problem.columns, problem.depth,
                     problem.b_is_packed ? 0 : words};
+  const bool is_staged = epilogue && problem.epilogue_type != ElementType::kFloat32;
+  const auto size = static_cast<int64_t>(is_staged ? size_of(problem.epilogue_type) : sizeof(int32_t));
   IntegerGemmProblem::Side b = problem.b;
   if (problem.b_is_packed) b.values = {b.values.data, 0, 0, Strides(problem.batch.size(), 0)};
   for_parts(dot_, threads_, sizes, [&](const Part& part) {
     const int64_t row = part.batch * problem.rows + part.row;
+    auto* output = static_cast<std::byte*>(problem.output) + (row * problem.columns + part.column) * size;
     IntegerProduct product{.rows = part.rows,
                            .columns = part.columns,
                            .depth = static_cast<ptrdiff_t>(problem.depth),
@@ -153,8 +159,8 @@ void CpuKernels::integer_gemm(const IntegerGemmProblem& problem) {
                            .b = byte_matrix(b, problem.batch, part.batch, 0, part.column),
                            .b_words = part.spare,
                            .prepared = part.prepared,
-                           .c = problem.output + row * problem.columns + part.column,
-                           .c_row_stride = static_cast<ptrdiff_t>(problem.columns),
+                           .c = is_staged ? part.sums : reinterpret_cast<int32_t*>(output),
+                           .c_row_stride = static_cast<ptrdiff_t>(is_staged ? part.columns : problem.columns),
                            .converts_to_float = static_cast<bool>(epilogue)};
     if (problem.b_is_packed) {
       product.b_words = static_cast<const uint32_t*>(b.values.data) + part.column * words;
@@ -163,8 +169,8 @@ void CpuKernels::integer_gemm(const IntegerGemmProblem& problem) {
     }
     dot_.multiply_integers(product);
     if (!epilogue) return;
-    epilogue.apply(reinterpret_cast<float*>(product.c), problem.columns, row, part.rows,
-                   part.column, part.columns);
+    epilogue.apply(reinterpret_cast<float*>(product.c), product.c_row_stride, row, part.rows,
+                   part.column, part.columns, {output, problem.epilogue_type, problem.columns});
   });
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "backend/kernels.h"
 
 namespace isonnx {
@@ -13,6 +15,16 @@ class CountingKernels final : public Kernels {
 
   int64_t panel_width(int64_t columns) const override { return inner_.panel_width(columns); }
   int64_t block_elements() const override { return inner_.block_elements(); }
+  int workers() const override { return inner_.workers(); }
+  void side_by_side(int64_t count, double call_cost, Share share) override {
+    std::mutex mutex;
+    inner_.side_by_side(count, call_cost, [&](int64_t index, int worker, Kernels& kernels) {
+      CountingKernels counting(kernels);
+      share(index, worker, counting);
+      const std::lock_guard lock(mutex);
+      operations_ += counting.operations_;
+    });
+  }
   void elementwise(const ElementwiseProblem& problem) override { inner_.elementwise(problem); }
   void copy(const CopyProblem& problem) override { inner_.copy(problem); }
   void gather(const GatherProblem& problem) override { inner_.gather(problem); }

@@ -9,6 +9,7 @@
 #include "base/shapes.h"
 #include "ops/tensor_work.h"
 #include <algorithm>
+#include <cmath>
 
 namespace isonnx {
 namespace {
@@ -77,6 +78,17 @@ Tensor Workspace::transferred(const Tensor& tensor) {
   return copy;
 }
 
+// Summing is the fastest look at all elements.
+bool Workspace::may_have_nans(const Tensor& tensor) {
+  const ElementType type = tensor.type();
+  if ((type != ElementType::kFloat32 && type != ElementType::kFloat64) || tensor.size() < 256) return true;
+  const auto has_nan_sum = [&](auto sum) {
+    cpu_.reduce({Reduction::kSum, type, {1, tensor.size(), 1}, tensor.data(), &sum});
+    return std::isnan(sum);
+  };
+  return type == ElementType::kFloat32 ? has_nan_sum(0.0f) : has_nan_sum(0.0);
+}
+
 Tensor Workspace::result_copy_of(const Tensor& tensor) {
   if (tensor.location() != Location::kHost || tensor.type() == ElementType::kString) return tensor.clone();
   Tensor copy(tensor.type(), tensor.shape(), results_.allocate(tensor.byte_size()));
@@ -92,7 +104,7 @@ Tensor Workspace::deliver_tensor(Tensor tensor) {
   } else if (tensor.storage().use_count() != 1 || Arena::holds(tensor)) {
     tensor = result_copy_of(tensor);
   }
-  canonicalize_nans(tensor);
+  if (may_have_nans(tensor)) canonicalize_nans(tensor);
   return tensor;
 }
 

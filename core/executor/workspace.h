@@ -49,6 +49,7 @@ class Workspace {
   Value deliver(Value value, const RunOptions& options);
 
  private:
+  bool may_have_nans(const Tensor& tensor);
   Tensor result_copy_of(const Tensor& tensor);
   Tensor deliver_tensor(Tensor tensor);
   Tensor deliver_on_device(const Tensor& tensor);

@@ -15,6 +15,35 @@ Variable* Model::add_constant(std::string name, Tensor value) {
   return variable;
 }
 
+namespace {
+
+void point_into(const Model& model, Graph& graph) {
+  const auto repoint = [&](std::vector<Variable*>& variables) {
+    for (Variable*& variable : variables) {
+      if (variable != nullptr) variable = model.variables[variable->id].get();
+    }
+  };
+  repoint(graph.inputs);
+  repoint(graph.outputs);
+  for (Node& node : graph.nodes) {
+    repoint(node.inputs);
+    repoint(node.outputs);
+    for (auto& [name, attribute] : node.attributes) {
+      auto* subgraph = std::get_if<std::shared_ptr<Graph>>(&attribute);
+      if (subgraph != nullptr) point_into(model, *(*subgraph = std::make_shared<Graph>(**subgraph)));
+    }
+  }
+}
+
+}  // namespace
+
+Model copy_of(const Model& model) {
+  Model copy{{}, model.graph, model.inputs, model.outputs, model.ir_version, model.opsets, model.metadata};
+  for (const auto& variable : model.variables) copy.variables.push_back(std::make_unique<Variable>(*variable));
+  point_into(copy, copy.graph);
+  return copy;
+}
+
 void for_each_graph(Graph& graph, FunctionRef<void(Graph&)> visit) {
   for (const Node& node : graph.nodes) {
     for (Graph* subgraph : node.subgraphs()) for_each_graph(*subgraph, visit);

@@ -33,6 +33,9 @@ struct Model {
   Variable* add_constant(std::string name, Tensor value);
 };
 
+// Shares the tensors, and nothing else.
+Model copy_of(const Model& model);
+
 // Visits a graph and all that are nested in it, inner ones first.
 void for_each_graph(Graph& graph, FunctionRef<void(Graph&)> visit);
 

@@ -26,6 +26,16 @@ ISONNX_OUTLINE CirclePoint circle_point(int64_t steps, int64_t whole) {
   return {cosine_of(angle) + 0.0, sine_of(angle) + 0.0};
 }
 
+// The same bits, for a multiple of 2^-53 in [0, 1) that is steps / whole.
+ISONNX_INLINE CirclePoint circle_point_of_turn(double turn) {
+  using namespace detail;
+  const double nearest = (4 * turn + 0x1p52) - 0x1p52;
+  // A tie goes up.
+  const double quarters = nearest + simd::zero_unless(4 * turn - nearest == 0.5, 1.0);
+  const Angle<double> angle = {quarters, pair_of(4 * turn - quarters) * half_pi<double>()};
+  return {cosine_of(angle) + 0.0, sine_of(angle) + 0.0};
+}
+
 }  // namespace math
 }  // namespace ISONNX_ISA
 }  // namespace isonnx

@@ -88,11 +88,14 @@ void compute(Kernels& kernels, const Program& program, std::initializer_list<Vie
   compute(kernels, program, std::span(inputs), output);
 }
 
+void copy(Kernels& kernels, const View& source, const View& target) {
+  kernels.copy({source.type, target.shape, source.data, source.strides, target.data, target.strides});
+}
+
 void assign(Context& context, const View& source, const View& target) {
   if (element_count(target.shape) == 0) return;
   if (source.type == target.type) {
-    context.kernels().copy(
-        {source.type, target.shape, source.data, source.strides, target.data, target.strides});
+    copy(context.kernels(), source, target);
   } else if (target.is_dense()) {
     Program cast;
     cast.type = compute_type_of(source.type);

@@ -44,6 +44,8 @@ void compute(Kernels& kernels, const Program& program, std::span<const View> inp
 void compute(Kernels& kernels, const Program& program, std::initializer_list<View> inputs,
              const View& output);
 
+// Between views of one shape and type.
+void copy(Kernels& kernels, const View& source, const View& target);
 // Between views of one shape. Converts the numbers if the types differ.
 void assign(Context& context, const View& source, const View& target);
 // A dense scratch tensor.

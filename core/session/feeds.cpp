@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/fail.h"
+#include "base/elements.h"
 
 namespace isonnx {
 namespace {
@@ -33,19 +34,16 @@ const char* kind_of(const Value& value) {
 // Kernels rely on each byte of a narrow element being one of its type's values.
 Tensor with_valid_elements(const Tensor& tensor) {
   const ElementType type = tensor.type();
-  const int bits = type == ElementType::kBool ? 1 : bits_of(type);
-  if (bits >= 8 || type == ElementType::kString || tensor.location() != Location::kHost) {
-    return tensor;
-  }
+  const int bits = bits_of(type);
+  if (type == ElementType::kString || tensor.location() != Location::kHost) return tensor;
+  if (type == ElementType::kBool) return with_plain_truths(tensor);
+  if (bits >= 8) return tensor;
   const int least = is_signed_integer(type) ? -(1 << (bits - 1)) : 0;
   const std::span bytes(tensor.data<int8_t>(), tensor.byte_size());
   const auto odd = std::ranges::find_if(
       bytes, [&](int8_t byte) { return byte < least || byte >= least + (1 << bits); });
-  if (odd == bytes.end()) return tensor;
-  if (type != ElementType::kBool) fail(kInvalidInput, *odd, " is not a value of ", type);
-  Tensor truths = tensor.clone();
-  for (uint8_t& byte : std::span(truths.data<uint8_t>(), bytes.size())) byte = byte != 0 ? 1 : 0;
-  return truths;
+  if (odd != bytes.end()) fail(kInvalidInput, *odd, " is not a value of ", type);
+  return tensor;
 }
 
 Tensor checked_tensor(const Tensor& tensor, ElementType type, bool may_be_on_device) {

@@ -7,16 +7,16 @@
 #include "base/os/classic_locale.h"
 #include "base/os/files.h"
 #include "base/os/float_environment.h"
-#include "executor/executor.h"
-#include "executor/placement.h"
 #include "model/export.h"
 #include "model/external_data.h"
 #include "model/import.h"
-#include "optimizer/lower/lower.h"
 #include "optimizer/optimizer.h"
 #include "session/feeds.h"
 #include "session/model_report.h"
 #include "session/providers.h"
+#include <optional>
+#include <set>
+#include "session/runner.h"
 
 namespace isonnx {
 namespace {
@@ -27,6 +27,19 @@ int thread_count(const SessionOptions& options) {
          "], not ", options.threads);
   }
   return options.threads > 0 ? options.threads : Threads::default_count();
+}
+
+// As in every export before IR version 4. Treating such defaults as constants holds the weights
+// twice, which a few inputs with defaults would not repay.
+bool has_weights_as_inputs(const Model& model) {
+  int64_t balance = 0;
+  for (const ModelInput& input : model.inputs) {
+    if (input.default_value) balance += input.default_value->size();
+  }
+  for (const auto& variable : model.variables) {
+    if (variable->constant) balance -= variable->constant->size();
+  }
+  return balance > 0;
 }
 
 // For all that computes, which includes loading. Whatever goes wrong leaves as an Error.
@@ -49,13 +62,17 @@ struct Session::State {
   WorkspaceSettings settings;
   uint64_t seed;
 
-  Model model;
   std::vector<ValueInfo> required_inputs;
-  Plan plan;
-
+  std::optional<Runner> usual;
   std::atomic<uint64_t> runs = 0;
-  std::mutex mutex;
-  std::vector<std::unique_ptr<Executor>> idle_executors;
+
+  // If `usual` takes the inputs' defaults for constants: the model for runs that override one.
+  // It is made ready when the first of them comes.
+  std::optional<Model> general_model;
+  std::set<std::string, std::less<>> frozen_inputs;
+  SessionOptions general_options;
+  std::mutex general_mutex;
+  std::optional<Runner> general;
 
   State(const SessionOptions& options, std::shared_ptr<Provider> chosen, SessionReport choice)
       : report(std::move(choice)),
@@ -78,76 +95,55 @@ struct Session::State {
     std::unique_ptr<State> loaded;
     load_on_first_provider(options, [&](std::shared_ptr<Provider> chosen, SessionReport choice) {
       auto state = std::make_unique<State>(options, std::move(chosen), std::move(choice));
-      state->model = import();
-      state->prepare(options, resave);
+      state->prepare(import(), options, resave);
       loaded = std::move(state);
     });
     return loaded;
   }
 
   // `resave` gives the model as it was.
-  void prepare(const SessionOptions& options, FunctionRef<std::vector<std::byte>()> resave) {
+  void prepare(Model model, const SessionOptions& options, FunctionRef<std::vector<std::byte>()> resave) {
     describe_model(model, report);
     if (options.optimize) simplify(model, options, report.passes);
     const bool saves = !options.optimized_model_path.empty();
     std::vector<std::byte> saved;
     if (saves) saved = options.optimize ? export_model(model) : resave();
-    if (options.optimize) {
-      specialize_model(options);
-    } else {
-      lower(model);
-    }
-    plan = make_plan(model, provider.get());
-    // Only now, so that a model that cannot be loaded replaces no file.
-    if (saves) replace_file(options.optimized_model_path, saved);
-
-    report.placement = std::move(plan.placement);
     for (const ModelInput& input : model.inputs) {
       if (!input.default_value) required_inputs.push_back(input.info);
     }
+    if (options.optimize && has_weights_as_inputs(model)) freeze_defaults(model, options);
+    usual.emplace(std::move(model), options, settings, report);
+    // Only now, so that a model that cannot be loaded replaces no file.
+    if (saves) replace_file(options.optimized_model_path, saved);
   }
 
-  void specialize_model(const SessionOptions& options) {
-    Threads threads(1);
-    CpuKernels host(*settings.instruction_set, settings.numerics, threads);
-    const auto layout_for = [&](const Node& node) -> const WeightLayout& {
-      if (provider != nullptr && belongs_on_device(node, *provider)) return *provider;
-      return host;
-    };
-    specialize(model, options, {host, layout_for, provider != nullptr}, report.passes);
+  void freeze_defaults(Model& model, const SessionOptions& options) {
+    general_model = copy_of(model);
+    general_options.numerics = options.numerics;
+    general_options.disabled_passes = options.disabled_passes;
+    for (size_t i = 0; i < model.inputs.size(); ++i) {
+      const ModelInput& input = model.inputs[i];
+      Variable*& variable = model.graph.inputs[i];
+      if (!input.default_value || !variable->type.is_tensor()) continue;
+      frozen_inputs.insert(input.info.name);
+      variable->constant = input.default_value;
+      variable = model.add_variable(variable->name, variable->type);
+    }
   }
 
-  std::unique_ptr<Executor> borrow_executor() {
-    const std::lock_guard lock(mutex);
-    if (idle_executors.empty()) return std::make_unique<Executor>(plan, settings);
-    std::unique_ptr<Executor> executor = std::move(idle_executors.back());
-    idle_executors.pop_back();
-    return executor;
-  }
-
-  void give_back(std::unique_ptr<Executor> executor) {
-    const std::lock_guard lock(mutex);
-    idle_executors.push_back(std::move(executor));
+  Runner& runner_for(const NamedValues& feeds) {
+    const auto is_frozen = [&](const auto& feed) { return frozen_inputs.contains(feed.first); };
+    if (std::ranges::none_of(feeds, is_frozen)) return usual.value();
+    const std::lock_guard lock(general_mutex);
+    SessionReport unseen;
+    if (!general) general.emplace(copy_of(general_model.value()), general_options, settings, unseen);
+    return general.value();
   }
 
   NamedValues run(const NamedValues& feeds, const RunOptions& options) {
-    check_input_names(model, feeds);
-    check_output_names(model, options.outputs);
-    // After a failure the executor is dropped, which returns whatever memory that run took.
-    std::unique_ptr<Executor> executor = borrow_executor();
-    NamedValues results;
-    const auto input = [&](size_t index) {
-      return input_value(model.inputs[index], feeds, provider != nullptr);
-    };
-    const auto output = [&](size_t index, Value value) {
-      const std::string& name = model.outputs[index].name;
-      if (options.outputs.empty() || std::ranges::count(options.outputs, name) > 0) {
-        results[name] = executor->workspace().deliver(std::move(value), options);
-      }
-    };
-    executor->run(input, output, options, {seed, runs++, 0});
-    give_back(std::move(executor));
-    return results;
+    check_input_names(usual.value().model(), feeds);
+    check_output_names(usual.value().model(), options.outputs);
+    return runner_for(feeds).run(feeds, options, {seed, runs++, 0});
   }
 };
 
@@ -172,7 +168,7 @@ Session Session::from_file(const std::string& path, const SessionOptions& option
 }
 
 const std::vector<ValueInfo>& Session::inputs() const { return state_->required_inputs; }
-const std::vector<ValueInfo>& Session::outputs() const { return state_->model.outputs; }
+const std::vector<ValueInfo>& Session::outputs() const { return state_->usual.value().model().outputs; }
 const SessionReport& Session::report() const { return state_->report; }
 
 NamedValues Session::run(const NamedValues& inputs, const RunOptions& options) const {

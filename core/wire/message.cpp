@@ -1,6 +1,5 @@
 #include "wire/message.h"
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <utility>
@@ -8,6 +7,7 @@
 #include "base/fail.h"
 #include "base/memory.h"
 #include "base/packed_bits.h"
+#include "base/elements.h"
 
 namespace isonnx {
 namespace {
@@ -86,15 +86,10 @@ Tensor MessageReader::tensor() {
   }
   const std::span<const std::byte> bytes = buffer();
   expect(bytes.size() == packed_byte_size(type, shape));
-  if (type == ElementType::kBool) {
-    Tensor flags = allocate_tensor(type, shape);
-    std::ranges::transform(bytes, flags.data<bool>(),
-                           [](std::byte byte) { return byte != std::byte{0}; });
-    return flags;
-  }
   const bool is_aligned = reinterpret_cast<uintptr_t>(bytes.data()) % size_of(type) == 0;
   if (bits_of(type) < 8 || bytes.empty() || !is_aligned) return unpack_bits(type, shape, bytes);
-  return Tensor::borrow(type, shape, bytes.data());
+  const Tensor given = Tensor::borrow(type, shape, bytes.data());
+  return type == ElementType::kBool ? with_plain_truths(given) : given;
 }
 
 Value MessageReader::value(int depth) {

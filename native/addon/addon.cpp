@@ -66,7 +66,10 @@ Napi::Value to_array_buffers(Napi::Env env, const Reply& reply) {
   auto result = Napi::Array::New(env, reply->count);
   for (uint32_t index = 0; index < reply->count; ++index) {
     const isonnx_buffer& buffer = reply->buffers[index];
-    auto copy = Napi::ArrayBuffer::New(env, buffer.size);
+    // Unlike a new ArrayBuffer, a Buffer's own is not cleared first.
+    const bool is_large = buffer.size >= 4096;
+    auto copy = is_large ? Napi::Buffer<uint8_t>::New(env, buffer.size).ArrayBuffer()
+                         : Napi::ArrayBuffer::New(env, buffer.size);
     if (buffer.size > 0) std::memcpy(copy.Data(), buffer.data, buffer.size);
     result.Set(index, copy);
   }

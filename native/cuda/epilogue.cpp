@@ -91,21 +91,20 @@ class StepWriter {
 }  // namespace
 
 void with_epilogue(Stream& stream, const Epilogue& epilogue, int64_t rows, int64_t columns,
-                   void* output, FunctionRef<void(void* target, const EpilogueSteps&)> multiply) {
+                   void* output, FunctionRef<void(void* target, const EpilogueSteps&)> multiply, ElementType type) {
   if (rows == 0 || columns == 0) return;
   if (epilogue.program == nullptr) return multiply(output, {});
-  if (const std::optional<EpilogueSteps> steps = StepWriter(epilogue).write()) {
-    return multiply(output, *steps);
-  }
-
   constexpr ElementType kType = ElementType::kFloat32;
-  ElementwiseProblem rest{epilogue.program, {rows, columns}, {}, output, kType};
-  void* product = output;
+  const std::optional<EpilogueSteps> steps = StepWriter(epilogue).write();
+  if (steps && type == kType) return multiply(output, *steps);
+
+  ElementwiseProblem rest{epilogue.program, {rows, columns}, {}, output, type};
+  bool is_in_place = type == kType;
   for (const Epilogue::Input& operand : epilogue.operands) {
     rest.inputs.push_back({operand.data, kType, {operand.row_stride, operand.column_stride}});
-    if (operand.data != output) continue;
-    product = stream.workspace(Workspace::kResults, rows * columns * sizeof(float));
+    if (operand.data == output) is_in_place = false;
   }
+  void* product = is_in_place ? output : stream.workspace(Workspace::kResults, rows * columns * sizeof(float));
   rest.inputs.insert(0, {product, kType, {columns, 1}});
   multiply(product, {});
   elementwise(stream, rest);

@@ -106,6 +106,21 @@ struct DepthwisePixel {
   float* output;
 };
 
+// One strip of columns of a float64 product, whose chains multiply and then add.
+struct DoubleProduct {
+  int rows;
+  int columns;  // At most the strip's width, which is half of DotKernels::panel_width.
+  ptrdiff_t depth;
+  const double* a;
+  ptrdiff_t a_row_stride;
+  ptrdiff_t a_column_stride;
+  const double* b;  // With whole rows of the strip's width.
+  ptrdiff_t b_row_stride;
+  const double* bias;
+  double* c;
+  ptrdiff_t c_row_stride;
+};
+
 // An int8 or uint8 matrix. Exclusive or with `flip` makes its bytes and zero points unsigned.
 struct ByteMatrix {
   const uint8_t* values;
@@ -119,7 +134,7 @@ struct ByteMatrix {
 // Rows of activations, laid out for the dot instructions. Products that share rows make them once.
 struct PreparedRows {
   // Of uint32. There is a row more than the product has.
-  static constexpr size_t size_of_row(size_t depth) { return depth / 2 + depth / 8 + 32; }
+  static constexpr size_t size_of_row(size_t depth) { return depth / 2 + depth / 8 + 48; }
 
   uint32_t* memory;
   bool are_ready;
@@ -169,6 +184,7 @@ struct DotKernels {
   void (*multiply_planes)(const PlanarProduct& product);
   void (*depthwise_line)(const DepthwiseLine& line);
   void (*depthwise_pixel)(const DepthwisePixel& pixel);
+  void (*multiply_doubles)(const DoubleProduct& product);
 
   void (*pack_bytes)(const ByteMatrix& b, ptrdiff_t depth, int columns, uint32_t* words);
   void (*multiply_integers)(const IntegerProduct& product);

@@ -127,6 +127,7 @@ template <bool kFused>
 void depthwise_line(const DepthwiseLine& line);
 template <bool kFused>
 void depthwise_pixel(const DepthwisePixel& pixel);
+void multiply_doubles(const DoubleProduct& product);
 void pack_bytes(const ByteMatrix& b, ptrdiff_t depth, int columns, uint32_t* words);
 void multiply_integers(const IntegerProduct& product);
 void dequantize(const BlockWeights& weights, ptrdiff_t first, int rows, float* panels);

@@ -24,6 +24,29 @@ ISONNX_INLINE uint32_t gather_word(const uint8_t* source, ptrdiff_t stride, ptrd
   return word;
 }
 
+ISONNX_INLINE uint32_t sum_of_lanes(Words x) {
+  uint32_t lanes[kLanes];
+  simd::store_ints(lanes, as_ints(x));
+  uint32_t sum = 0;
+  for (const uint32_t lane : lanes) sum += lane;
+  return sum;
+}
+
+template <int kFirst>
+constexpr int zipped(int lane) { return kFirst + lane / 2 + lane % 2 * kLanes; }
+
+ISONNX_INLINE void store_interleaved(uint32_t* target, Words even, Words odd) {
+#ifdef ISONNX_ISA_SCALAR
+  target[0] = even;
+  target[1] = odd;
+#else
+  const Floats a = simd::from_bits(as_ints(even));
+  const Floats b = simd::from_bits(as_ints(odd));
+  simd::store_ints(target, simd::to_bits(simd::shuffle<zipped<0>>(a, b)));
+  simd::store_ints(target + kLanes, simd::to_bits(simd::shuffle<zipped<kLanes / 2>>(a, b)));
+#endif
+}
+
 // The least code, if NarrowDot can take them all. Padding would hide it.
 [[maybe_unused]] int least_of_narrow_codes(const IntegerProduct& product) {
   constexpr int kNone = -1;
@@ -85,6 +108,8 @@ class Work {
       if (kHasBytes && product_.a.zero_point_stride == 0) {
         for (Words& term : column_terms_) term *= 128 - zero_point_of(product_.a, 0);
       }
+      is_plain_ = product_.converts_to_float && product_.a.zero_point_stride == 0;
+      for (const uint32_t zero_point : zero_points_) is_plain_ &= zero_point == zero_points_[0];
       cover_strip<kShortTile, kTallTile>(*this, product_.rows, column, product_.columns);
     }
   }
@@ -93,6 +118,9 @@ class Work {
   ISONNX_INLINE void run(int row, int column) const {
     Words sums[kRows * kVectors];
     find_sums<kRows, kVectors>(row, column, sums);
+    if (is_plain_ && column + kVectors * kLanes <= product_.columns) [[likely]] {
+      return finish_plainly<kRows, kVectors>(opaque(sums), row, column);
+    }
     finish<kVectors>(opaque(sums), row, kRows, column);
   }
 
@@ -106,49 +134,59 @@ class Work {
   // The last word of a row holds its sum, and the one before what CrossDot adds to it.
   uint32_t* row_at(int row) const { return product_.prepared.memory + row * stride_; }
 
-  void prepare(int row) const {
+  // The next vector of a row's words, made unsigned. Bytes past the row's end are the zero point.
+  ISONNX_INLINE Words words_at(const uint8_t* source, ptrdiff_t first, uint32_t zero_point) const {
     const ByteMatrix& a = product_.a;
-    const uint8_t* __restrict source = a.values + row * a.row_stride;
-    uint32_t* __restrict target = row_at(row);
-    const uint32_t zero_point = zero_point_of(a, row);
-    const uint32_t flips = a.flip * kEveryByte;
-    // Subtracts from both halves of a word without a borrow between them.
-    const uint32_t raise = (0x8000 - zero_point) * 0x10001;
-    uint32_t sum = 0;
-    const auto put = [&](ptrdiff_t k, uint32_t word) {
-      const uint32_t even = word & 0x00ff00ff;
-      const uint32_t odd = (word >> 8) & 0x00ff00ff;
-      sum += ((even + odd) & 0xffff) + ((even + odd) >> 16);
-      if constexpr (kHasBytes) {
-        target[k] = word ^ 0x80808080;
+    const ptrdiff_t left = product_.depth - 4 * first;
+    Words words;
+    if (a.column_stride == 1 && left >= 4 * kLanes) {
+      __builtin_memcpy(&words, source + 4 * first, sizeof(words));
+      return words ^ (a.flip * kEveryByte);
+    }
+    if (a.column_stride == 1 && (left | reinterpret_cast<intptr_t>(source)) % 4 == 0) {
+      const auto count = static_cast<int>(left / 4);
+      const Words filler = splat_word(zero_point * kEveryByte);
+      const Words loaded = as_words(simd::to_bits(simd::load_partial(reinterpret_cast<const float*>(source + 4 * first), count)));
+      static constexpr int32_t kPositions[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+      return as_words(simd::select(simd::load_ints(kPositions) < count, as_ints(loaded ^ (a.flip * kEveryByte)), as_ints(filler)));
+    }
+    uint32_t gathered[kLanes];
+#pragma GCC unroll 1
+    for (ptrdiff_t i = 0; i < kLanes; ++i) {
+      const uint8_t* bytes = source + 4 * (first + i) * a.column_stride;
+      if (4 * i >= left) {
+        gathered[i] = zero_point * kEveryByte;
       } else {
-        target[2 * k] = (even + raise) ^ 0x80008000;
-        target[2 * k + 1] = (odd + raise) ^ 0x80008000;
+        gathered[i] = gather_word(bytes, a.column_stride, left - 4 * i, a.flip, zero_point);
       }
-    };
-    const ptrdiff_t whole_words = a.column_stride == 1 ? product_.depth / 4 : 0;
-    for (ptrdiff_t k = 0; k < whole_words; ++k) {
-      uint32_t word;
-      __builtin_memcpy(&word, source + 4 * k, 4);
-      put(k, word ^ flips);
     }
-    for (ptrdiff_t k = whole_words; k < words_; ++k) {
-      put(k, gather_word(source + 4 * k * a.column_stride, a.column_stride, product_.depth - 4 * k,
-                         a.flip, zero_point));
-    }
-    target[stride_ - 1] = sum - zero_point * 4 * static_cast<uint32_t>(words_);
-    if constexpr (kCrosses<Dot>) target[stride_ - 2] = cross_term(target);
+    return load_words(gathered);
   }
 
-  uint32_t cross_term(const uint32_t* row) const {
-    uint32_t term = 0;
-    for (ptrdiff_t k = 0; k < 2 * words_; k += 2) {
-      const auto even = static_cast<int32_t>(row[k]);
-      const auto odd = static_cast<int32_t>(row[k + 1]);
-      term += static_cast<uint32_t>((even >> 16) * (odd >> 16) +
-                                    static_cast<int16_t>(even) * static_cast<int16_t>(odd));
+  // It writes whole vectors, for which the row has room.
+  void prepare(int row) const {
+    const uint8_t* source = product_.a.values + row * product_.a.row_stride;
+    uint32_t* target = row_at(row);
+    const uint32_t zero_point = zero_point_of(product_.a, row);
+    const Words lowering = splat_word((0x10000 - zero_point) % 0x10000 * 0x10001);
+    const Words ones = hidden(splat_word(0x10001));
+    const Words low_bytes = hidden(splat_word(0x00ff00ff));
+    Words sums{};
+    Words cross_terms{};
+    for (ptrdiff_t k = 0; k < words_; k += kLanes) {
+      const Words words = words_at(source, k, zero_point);
+      const Words even = add_halves(words & low_bytes, lowering);
+      const Words odd = add_halves(high_bytes(words), lowering);
+      sums = PairDot::add(sums, add_halves(even, odd), ones);
+      if constexpr (kCrosses<Dot>) cross_terms = PairDot::add(cross_terms, even, odd);
+      if constexpr (kHasBytes) {
+        simd::store_ints(target + k, as_ints(words ^ 0x80808080));
+      } else {
+        store_interleaved(target + 2 * k, even, odd);
+      }
     }
-    return term;
+    target[stride_ - 1] = sum_of_lanes(sums);
+    if constexpr (kCrosses<Dot>) target[stride_ - 2] = sum_of_lanes(cross_terms);
   }
 
   template <int kRows, int kVectors>
@@ -165,6 +203,26 @@ class Work {
     tile.sum_words(words_, sums);
     ISONNX_UNROLL
     for (int i = 0; i < kRows * kVectors; ++i) target[i] = sums[i / kVectors][i % kVectors];
+  }
+
+  // The usual case of finish(): whole vectors of floats, with one zero point on each side.
+  template <int kRows, int kVectors>
+  ISONNX_INLINE void finish_plainly(const Words* sums, int row, int column) const {
+    const Words* column_terms = column_terms_ + column % kStripWidth / kLanes;
+    const uint32_t* terms = row_at(row) + stride_ - 2;
+    const ptrdiff_t stride = product_.c_row_stride;
+    auto* c = reinterpret_cast<float*>(product_.c + row * stride) + column;
+    ISONNX_UNROLL
+    for (int i = 0; i < kRows; ++i, terms += stride_, c += stride) {
+      const Words row_term = splat_word(terms[1] * zero_points_[0] + (kCrosses<Dot> ? terms[0] : 0));
+      ISONNX_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        Words sum = sums[i * kVectors + v] - row_term;
+        if (kHasBytes) sum += column_terms[v];
+        if (kCrosses<Dot>) sum -= column_terms[v];
+        simd::store(c + v * kLanes, simd::to_floats(as_ints(sum)));
+      }
+    }
   }
 
   template <int kVectors>
@@ -202,6 +260,7 @@ class Work {
   ptrdiff_t words_;
   ptrdiff_t stride_;
   uint32_t least_code_;
+  bool is_plain_ = false;
   uint32_t zero_points_[kStripWidth];
   Words column_terms_[kStripVectors]{};
 };

@@ -9,7 +9,6 @@ inline namespace ISONNX_ISA {
 namespace dot {
 namespace {
 
-constexpr int kLine = 16;  // Floats.
 // The most vectors of columns whose weights for a piece fit in 24 KB.
 constexpr int kWidestStrip = kLanes == 16 ? 4 : 12;
 
@@ -69,6 +68,7 @@ struct Chains {
 template <int kFloats, int kLocality>
 ISONNX_INLINE void prefetch([[maybe_unused]] const float* first) {
 #ifndef __wasm__
+  constexpr int kLine = 16;
   ISONNX_UNROLL
   for (int i = 0; i < kFloats; i += kLine) __builtin_prefetch(first + i, 0, kLocality);
 #endif
@@ -123,7 +123,7 @@ template <bool kFused, int kVectors>
 // Judges by a sample. A link costs more here than in a dense tile, and so does each piece.
 bool has_enough_zeros(const Product& product, int links, bool is_narrow) {
   constexpr int kSamples = 8;
-  const int link_cost = is_narrow ? 180 : 135;
+  const int link_cost = is_narrow ? 190 : 135;
   int gain = 0;
   for (int i = 0; i < kSamples; ++i) {
     const int segment = (product.segments / 2 + 2 * i) % product.segments;

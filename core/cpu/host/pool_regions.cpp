@@ -135,7 +135,16 @@ void max_pool_region(const RegionProblem& problem, const Roi<T>& region) {
     const auto [left, right] = bin_pixels(problem, region, kAcross, bin % problem.bins[kAcross]);
     for (int64_t channel = 0; channel < region.channels; ++channel) {
       T best = top < bottom && left < right ? -std::numeric_limits<T>::infinity() : 0;
+      T sum = 0;
       for (int64_t y = top; y < bottom; ++y) {
+        const T* row = region.input + (channel * region.size[kDown] + y) * region.size[kAcross];
+        for (int64_t x = left; x < right; ++x) {
+          best = simd::at_least(best, row[x]);
+          sum += row[x];
+        }
+      }
+      // That passes over NaN, which the sum does not, and may give either zero.
+      for (int64_t y = top; y < bottom && (best == 0 || std::isnan(sum)); ++y) {
         const T* row = region.input + (channel * region.size[kDown] + y) * region.size[kAcross];
         for (int64_t x = left; x < right; ++x) best = simd::maximum(best, row[x]);
       }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cpu/host/cpu_host_kernels.h"
+#include <algorithm>
 
 namespace isonnx {
 namespace {
@@ -13,6 +14,7 @@ constexpr size_t kMaxAxes = 3;
 template <typename Real>
 class Corners {
  public:
+  Corners() = default;
   // `offsets` has one for each axis, `stride` apart.
   Corners(std::span<const WindowAxis> axes, int64_t pixel, int64_t tap, const Real* offsets,
           int64_t stride) {
@@ -70,12 +72,18 @@ void sample_tap(const DeformProblem& problem, int64_t offset_group, int64_t tap)
       static_cast<const Real*>(problem.offsets) + plane * std::ssize(problem.axes) * pixels;
   const auto* mask = static_cast<const Real*>(problem.mask);
   auto* samples = static_cast<Real*>(problem.samples);
-  for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-    const Corners<Real> corners(problem.axes, pixel, tap, offsets + pixel, pixels);
-    const Real factor = mask == nullptr ? 1 : mask[plane * pixels + pixel];
+  // A channel takes several pixels before the next one does, which keeps its lines in cache.
+  constexpr int64_t kRun = 64;
+  Corners<Real> corners[kRun];
+  for (int64_t first = 0; first < pixels; first += kRun) {
+    const int64_t count = std::min(kRun, pixels - first);
+    for (int64_t i = 0; i < count; ++i) corners[i] = {problem.axes, first + i, tap, offsets + first + i, pixels};
     for (int64_t c = offset_group * channels; c < (offset_group + 1) * channels; ++c) {
       const int64_t row = (c / group_channels * taps + tap) * group_channels + c % group_channels;
-      samples[row * pixels + pixel] = corners.sample(input + c * area) * factor;
+      for (int64_t i = 0; i < count; ++i) {
+        const Real factor = mask == nullptr ? 1 : mask[plane * pixels + first + i];
+        samples[row * pixels + first + i] = corners[i].sample(input + c * area) * factor;
+      }
     }
   }
 }

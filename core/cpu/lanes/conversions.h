@@ -12,7 +12,7 @@ template <class Source, class Target, class Convert>
 ISONNX_INLINE size_t convert_vectors(const void* source, void* target, size_t count,
                                      const Convert& convert) {
   count -= count % simd::kLanes;
-  ISONNX_KEEP_ROLLED
+  _Pragma("GCC unroll 2")
   for (size_t i = 0; i < count; i += simd::kLanes) {
     convert(static_cast<const Source*>(source) + i, static_cast<Target*>(target) + i);
   }
@@ -54,25 +54,28 @@ inline size_t widen(ElementType type, const void* source, float* target, size_t 
   }
 }
 
-// Signed and unsigned integers of one size differ only in their bounds.
 template <class Integer>
-size_t narrow_to_integers(const float* source, void* target, size_t count, simd::Floats low,
-                          simd::Floats high) {
+size_t narrow_to_integers(const float* source, void* target, size_t count) {
+  constexpr bool kIsSigned = std::is_signed_v<Integer>;
+  constexpr float kValues = 1 << (8 * sizeof(Integer));
+  const simd::Floats low = kIsSigned ? -kValues / 2 : 0;
+  const simd::Floats high = (kIsSigned ? kValues / 2 : kValues) - 1;
   return convert_vectors<float, Integer>(source, target, count, [&](const float* x, Integer* y) {
     const simd::Floats value = simd::load(x);
-    const simd::Floats bounded = simd::at_most(simd::at_least(value, low), high);
+    // With the bound first, a NaN gives the bound.
+    const simd::Floats raised = kIsSigned ? simd::zero_unless(value == value, simd::at_least(value, low)) : simd::at_least(low, value);
     // The sum's low bits are the whole number.
-    simd::store_ints(y, simd::to_bits(simd::trunc(simd::zero_unless(value == value, bounded)) + 0x1.8p23f));
+    simd::store_ints(y, simd::to_bits(simd::trunc(simd::at_most(raised, high)) + 0x1.8p23f));
   });
 }
 
 inline size_t narrow(ElementType type, const float* source, void* target, size_t count) {
   using enum ElementType;
   switch (type) {
-    case kUint8: return narrow_to_integers<uint8_t>(source, target, count, 0.0f, 255.0f);
-    case kInt8: return narrow_to_integers<uint8_t>(source, target, count, -128.0f, 127.0f);
-    case kUint16: return narrow_to_integers<uint16_t>(source, target, count, 0.0f, 65535.0f);
-    case kInt16: return narrow_to_integers<uint16_t>(source, target, count, -32768.0f, 32767.0f);
+    case kUint8: return narrow_to_integers<uint8_t>(source, target, count);
+    case kInt8: return narrow_to_integers<int8_t>(source, target, count);
+    case kUint16: return narrow_to_integers<uint16_t>(source, target, count);
+    case kInt16: return narrow_to_integers<int16_t>(source, target, count);
     case kInt32:
       return convert_vectors<float, int32_t>(source, target, count, [](const float* x, auto y) {
         simd::store_ints(y, simd::to_ints(simd::load(x)));
@@ -89,6 +92,29 @@ inline size_t narrow(ElementType type, const float* source, void* target, size_t
           source, target, count, [](auto x, auto y) { simd::store_bfloat16(y, simd::load(x)); });
     default: return 0;
   }
+}
+
+template <class From, class To>
+size_t cast_all(const void* source, void* target, size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    static_cast<To*>(target)[i] = static_cast<To>(static_cast<const From*>(source)[i]);
+  }
+  return count;
+}
+
+// Only pairs for which C++ defines the cast as we do.
+inline size_t convert_wide(ElementType from, const void* source, ElementType to, void* target, size_t count) {
+  using enum ElementType;
+  const auto is_long = [](ElementType type) { return type == kInt64 || type == kUint64; };
+  size_t (*cast)(const void*, void*, size_t) = nullptr;
+  if (is_long(to) && from == kInt32) cast = cast_all<int32_t, int64_t>;
+  if (is_long(to) && from == kUint32) cast = cast_all<uint32_t, int64_t>;
+  if (is_long(to) && (from == kBool || from == kUint8)) cast = cast_all<uint8_t, int64_t>;
+  if (is_long(from) && (to == kInt32 || to == kUint32)) cast = cast_all<uint64_t, uint32_t>;
+  if (is_long(from) && to == kBool) cast = cast_all<uint64_t, bool>;
+  if (from == kFloat32 && to == kFloat64) cast = cast_all<float, double>;
+  if (from == kFloat64 && to == kFloat32) cast = cast_all<double, float>;
+  return cast != nullptr ? cast(source, target, count) : 0;
 }
 
 }  // namespace lanes

@@ -3,13 +3,14 @@
 #include "cpu/lanes/conversions.h"
 #include "cpu/lanes/moves.h"
 #include "cpu/lanes/type_kernels.h"
+#include "cpu/lanes/draws.h"
 
 namespace isonnx {
 inline namespace ISONNX_ISA {
 
 const LaneKernels& lane_kernels() {
-  static constexpr LaneKernels kKernels{lanes::type_kernels<float>(), lanes::widen, lanes::narrow,
-                                        lanes::copy_words, lanes::gather_words};
+  static constexpr LaneKernels kKernels{lanes::type_kernels<float>(), lanes::kWideKernels, lanes::widen, lanes::narrow, lanes::convert_wide,
+                                        lanes::copy_words, lanes::gather_words, lanes::draw};
   return kKernels;
 }
 

@@ -6,8 +6,11 @@
 
 #include "backend/problems.h"
 #include "cpu/lanes/machine_code.h"
+#include "simd/target.h"
 
 namespace isonnx {
+
+struct RandomProblem;
 
 inline constexpr size_t kPartialSums = 32;
 inline constexpr size_t kSumChunk = 65536;
@@ -48,20 +51,27 @@ struct TypeKernels {
 
 struct LaneKernels {
   TypeKernels floats;
+  const TypeKernels* wide;  // For float64, int64 and uint64.
 
   // Between float32 and the common narrow types. They return how many elements they converted,
   // which is a whole number of vectors, or 0 for other types.
   size_t (*widen)(ElementType type, const void* source, float* target, size_t count);
   size_t (*narrow)(ElementType type, const float* source, void* target, size_t count);
+  // Likewise, for the common pairs with a type of 64 bits.
+  size_t (*convert_wide)(ElementType from, const void* source, ElementType to, void* target, size_t count);
 
   // For any elements of four bytes.
   void (*copy_words)(const StridedCopy& copy);
   // Row i of the target is row rows[i] of the source.
   void (*gather_words)(const void* source, const size_t* rows, size_t count, size_t width,
                        void* target);
+
+  void (*draw)(const RandomProblem& problem, int64_t first_pair, int64_t end_pair);
 };
 
-// For float32, the lanes' own. The other program types have one set of loops for all processors.
-const TypeKernels& kernels_for(const LaneKernels& lanes, ElementType type);
+ISONNX_INLINE const TypeKernels& kernels_for(const LaneKernels& lanes, ElementType type) {
+  if (type == ElementType::kFloat32) return lanes.floats;
+  return lanes.wide[type == ElementType::kFloat64 ? 0 : (type == ElementType::kInt64 ? 1 : 2)];
+}
 
 }  // namespace isonnx

@@ -9,15 +9,19 @@ inline namespace ISONNX_ISA {
 namespace lanes {
 
 template <class T>
-inline constexpr size_t kBlock = kBlockVectors * kWidth<T>;
+inline constexpr size_t kBlock = sizeof(T) == 4 ? kBlockVectors * kWidth<T> : kWideBlock;
 
 template <Opcode kOpcode, class T>
-ISONNX_INLINE bool apply_in_memory(T* a, const T* b, size_t count) {
+ISONNX_INLINE bool apply_in_memory(T* __restrict a, const T* b, size_t count) {
   using enum Opcode;
   if constexpr (kInterleaves<T> &&
                 (kOpcode == kExp || kOpcode == kTanh || kOpcode == kErf || kOpcode == kSigmoid)) {
     map_interleaved(a, a, kBlock<T>,
                     [](auto x) ISONNX_INLINE_LAMBDA { return combine<kOpcode>(x, x); });
+    return true;
+  }
+  if constexpr (!kIsVectorized<T> && (kOpcode == kAbs || kOpcode == kBitwiseNot || kOpcode >= kMax)) {
+    for (size_t i = 0; i < kBlock<T>; ++i) a[i] = combine<kOpcode>(a[i], b[i]);
     return true;
   }
   bool is_defined = true;
@@ -45,25 +49,36 @@ class Accumulator {
   using V = Vector<T>;
 
   ISONNX_INLINE void fill(V value) {
-    update([&](V, int) ISONNX_INLINE_LAMBDA { return value; });
+    for_each([&](int i) ISONNX_INLINE_LAMBDA { vectors_[i] = value; });
   }
   ISONNX_INLINE void load(const T* source) {
-    update([&](V, int at) ISONNX_INLINE_LAMBDA { return lanes::load(source + at); });
+    for_each([&](int i) ISONNX_INLINE_LAMBDA { vectors_[i] = lanes::load(source + i * kWidth<T>); });
   }
   ISONNX_INLINE void store(T* target) const {
-    ISONNX_UNROLL
-    for (int i = 0; i < kBlockVectors; ++i) lanes::store(target + i * kWidth<T>, vectors_[i]);
+    for_each([&](int i) ISONNX_INLINE_LAMBDA { lanes::store(target + i * kWidth<T>, vectors_[i]); });
   }
 
   // Replaces each vector by function(vector, its position in the block).
   template <class Function>
   ISONNX_INLINE void update(const Function& function) {
-    ISONNX_UNROLL
-    for (int i = 0; i < kBlockVectors; ++i) vectors_[i] = function(vectors_[i], i * kWidth<T>);
+    for_each([&](int i) ISONNX_INLINE_LAMBDA { vectors_[i] = function(vectors_[i], i * kWidth<T>); });
   }
 
  private:
-  V vectors_[kBlockVectors] = {};
+  static constexpr int kVectors = kBlock<T> / kWidth<T>;
+
+  // Floats stay in registers. The other types are left to the compiler, which vectorizes loops.
+  template <class Body>
+  static ISONNX_INLINE void for_each(const Body& body) {
+    if constexpr (sizeof(T) == 4) {
+      ISONNX_UNROLL
+      for (int i = 0; i < kVectors; ++i) body(i);
+    } else {
+      for (int i = 0; i < kVectors; ++i) body(i);
+    }
+  }
+
+  V vectors_[kVectors];
 };
 
 template <class V>
@@ -82,8 +97,7 @@ template <Action kAction, class V>
 ISONNX_INLINE V act(V a, V b) {
   using enum Action;
   // clang-format off
-  if constexpr (kAction == kLoad) return b;
-  else if constexpr (kAction == kAdd || kAction == kAddValue) return combine<Opcode::kAdd>(a, b);
+  if constexpr (kAction == kAdd || kAction == kAddValue) return combine<Opcode::kAdd>(a, b);
   else if constexpr (kAction == kSub) return combine<Opcode::kSub>(a, b);
   else if constexpr (kAction == kMul || kAction == kMulValue) return combine<Opcode::kMul>(a, b);
   else if constexpr (kAction == kSubFrom) return b - a;
@@ -110,6 +124,9 @@ ISONNX_INLINE V act(V a, V b) {
 template <class T>
 struct BlockRun {
   using V = Vector<T>;
+
+  ISONNX_INLINE BlockRun(const MachineTask& whole, const size_t* moves, bool& defined)
+      : task(whole), offsets(moves), step(whole.steps), is_defined(defined) {}
 
   ISONNX_INLINE T* take_operand() {
     const MachineStep& taken = *step++;
@@ -139,6 +156,8 @@ struct BlockRun {
       const Opcode opcode = step->opcode;
       if (!call_opcode(opcode, block, take_operand(), task.live)) is_defined = false;
       a.load(block);
+    } else if constexpr (kAction == Action::kLoad) {
+      a.load(take_operand());
     } else {
       const T* b = take_operand();
       a.update([&](V x, int at) ISONNX_INLINE_LAMBDA { return act<kAction>(x, load(b + at)); });
@@ -223,7 +242,7 @@ bool run_machine(MachineTask& task) {
     T* target = has_overlap ? overlap : reinterpret_cast<T*>(output);
     do {
       const size_t offsets[] = {0, position, phase, position & per_row_mask};
-      BlockRun<T>{task, offsets, task.steps, is_defined}.run(task.end_of_steps, target);
+      BlockRun<T>(task, offsets, is_defined).run(task.end_of_steps, target);
       position += kBlockBytes;
       phase += phase_step;
       if (phase >= period) phase -= period;

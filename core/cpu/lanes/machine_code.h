@@ -11,6 +11,7 @@
 namespace isonnx {
 
 inline constexpr int kBlockVectors = 8;
+inline constexpr size_t kWideBlock = 32;  // Elements, of a type of 64 bits.
 inline constexpr size_t kMaxBlockBytes = 64 * size_t{kBlockVectors};
 
 // `a` is the accumulator and `b` the step's operand.

@@ -17,8 +17,8 @@ inline constexpr auto kCombine = [](auto a, auto b)
 
 template <class T, class Merge>
 ISONNX_INLINE T fold_partials(T* partials, const Merge& merge) {
+  ISONNX_UNROLL
   for (size_t half = kPartialSums / 2; half > 0; half /= 2) {
-    ISONNX_KEEP_ROLLED
     for (size_t i = 0; i < half; ++i) partials[i] = merge(partials[i], partials[i + half]);
   }
   return partials[0];
@@ -55,10 +55,11 @@ ISONNX_INLINE T fold_row(const T* row, size_t length, T start, const Merge& merg
     }
     return simd::fold_by_halves(partials[0], merge);
   } else {
-    ISONNX_KEEP_ROLLED
-    for (size_t i = 0; i < length; ++i) {
-      partials[i % kPartialSums] = merge(partials[i % kPartialSums], term(row[i]));
+    for (; length >= kPartialSums; length -= kPartialSums, row += kPartialSums) {
+      for (size_t i = 0; i < kPartialSums; ++i) partials[i] = merge(partials[i], term(row[i]));
     }
+    ISONNX_KEEP_ROLLED
+    for (size_t i = 0; i < length; ++i) partials[i] = merge(partials[i], term(row[i]));
     return fold_partials(partials, merge);
   }
 }

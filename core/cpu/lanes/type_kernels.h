@@ -22,6 +22,8 @@ consteval TypeKernels type_kernels() {
   return kernels;
 }
 
+extern const TypeKernels kWideKernels[3];
+
 }  // namespace lanes
 }  // namespace ISONNX_ISA
 }  // namespace isonnx

@@ -40,6 +40,37 @@ void pool_pixel(const T* corner, const TapBox& box, size_t channels, T divisor, 
   });
 }
 
+struct PixelRun {
+  size_t count;
+  size_t stride;  // Of the input.
+  size_t channels;
+};
+
+// Adjacent pixels are one long pixel. If they have few channels, that pays even where those between
+// the wanted ones are computed in vain.
+template <class T>
+ISONNX_INLINE void pool_run(void (*pool_one)(const T*, const TapBox&, size_t, T, T*), const T* corner,
+                            const TapBox& box, PixelRun run, T divisor, T* output) {
+  const auto [count, stride, channels] = run;
+  if (stride == 1 || count == 1) return pool_one(corner, box, count * channels, divisor, output);
+  const size_t step = stride * channels;
+  if (stride > 2 * kWidth<T> / channels) {
+    for (size_t i = 0; i < count; ++i) pool_one(corner + i * step, box, channels, divisor, output + i * channels);
+    return;
+  }
+  T all[32 * kWidth<T>];
+  const size_t most = 32 * kWidth<T> / step;
+  for (size_t first = 0; first < count; first += most) {
+    const size_t pixels = smaller(most, count - first);
+    pool_one(corner + first * step, box, (pixels - 1) * step + channels, divisor, all);
+    ISONNX_KEEP_ROLLED
+    for (size_t c = 0; c < channels; ++c) {
+      ISONNX_KEEP_ROLLED
+      for (size_t i = 0; i < pixels; ++i) output[(first + i) * channels + c] = all[i * step + c];
+    }
+  }
+}
+
 template <class T>
 void pool(const PoolProblem& problem, size_t first, size_t end) {
   const WindowAxis* axes[] = {&problem.window.depth, &problem.window.height, &problem.window.width};
@@ -58,6 +89,8 @@ void pool(const PoolProblem& problem, size_t first, size_t end) {
   }
   size_t offsets[3];
   double divisors[3];
+  const int64_t last_start = axes[2]->input + axes[2]->pad_begin - 1 - (axes[2]->taps - 1) * axes[2]->dilation;
+  const int64_t whole_windows = last_start / axes[2]->stride + 1;
   int moved = 0;  // The outermost axis along which the window has just moved.
   for (size_t pixel = first; pixel < end; ++pixel) {
     ISONNX_KEEP_ROLLED
@@ -73,12 +106,16 @@ void pool(const PoolProblem& problem, size_t first, size_t end) {
     const T* corner = static_cast<const T*>(problem.input) + image * image_size + offsets[0] +
                       offsets[1] + offsets[2];
     T* output = static_cast<T*>(problem.output) + pixel * channels;
-    if (problem.pooling == Pooling::kMax) {
-      pool_pixel<Opcode::kMax>(corner, box, channels, T{1}, output);
-    } else {
-      const auto divisor = static_cast<T>(divisors[0] * divisors[1] * divisors[2]);
-      pool_pixel<Opcode::kAdd>(corner, box, channels, divisor, output);
-    }
+    // Up to the last whole window, pixels differ only in where they start.
+    const WindowAxis& width = *axes[2];
+    const auto x = static_cast<int64_t>(position[2]);
+    const bool is_whole = box.counts[2] == static_cast<size_t>(width.taps);
+    const size_t run = is_whole ? smaller(static_cast<size_t>(smaller(whole_windows, width.output) - x), end - pixel) : 1;
+    const auto divisor = static_cast<T>(divisors[0] * divisors[1] * divisors[2]);
+    pool_run(problem.pooling == Pooling::kMax ? pool_pixel<Opcode::kMax, T> : pool_pixel<Opcode::kAdd, T>,
+             corner, box, {run, static_cast<size_t>(width.stride), channels}, divisor, output);
+    pixel += run - 1;
+    position[2] += run - 1;
     for (moved = 2; ++position[moved] == static_cast<size_t>(axes[moved]->output); --moved) {
       position[moved] = 0;
       if (moved > 0) continue;

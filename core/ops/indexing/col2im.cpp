@@ -3,6 +3,7 @@
 #include "ops/indexing/combine.h"
 #include "ops/shape/regions.h"
 #include "ops/window.h"
+#include <algorithm>
 
 namespace isonnx {
 namespace {
@@ -10,21 +11,27 @@ namespace {
 // The pixel that each tap of each block lies on, or -1 for padding.
 Tensor pixels_of_taps(Context& context, const WindowAxes& axes, int64_t taps, int64_t blocks) {
   Tensor pixels = context.host_scratch(ElementType::kInt64, {taps, blocks});
-  for (int64_t i = 0; i < pixels.size(); ++i) {
+  const WindowAxis last = axes.empty() ? WindowAxis() : axes.back();
+  for (int64_t i = 0; i < pixels.size(); i += last.output) {
     int64_t tap = i / blocks;
-    int64_t block = i % blocks;
-    int64_t pixel = 0;
-    int64_t stride = 1;
-    for (size_t index = axes.size(); index-- > 0 && pixel >= 0;) {
+    int64_t block = i % blocks / last.output;
+    int64_t x = tap % last.taps * last.dilation - last.pad_begin;
+    int64_t line = 0;
+    int64_t stride = last.input;
+    for (size_t index = std::max<size_t>(axes.size(), 1) - 1; index-- > 0 && line >= 0;) {
       const WindowAxis& axis = axes[index];
+      tap /= axes[index + 1].taps;
       const int64_t at =
           block % axis.output * axis.stride + tap % axis.taps * axis.dilation - axis.pad_begin;
-      pixel = at >= 0 && at < axis.input ? pixel + at * stride : -1;
+      line = at >= 0 && at < axis.input ? line + at * stride : -1;
       stride *= axis.input;
       block /= axis.output;
-      tap /= axis.taps;
     }
-    pixels.data<int64_t>()[i] = pixel;
+    int64_t* pixel = pixels.data<int64_t>() + i;
+    for (int64_t j = 0; j < last.output; ++j) {
+      if (j > 0) x += last.stride;
+      pixel[j] = line >= 0 && x >= 0 && x < last.input ? line + x : -1;
+    }
   }
   return pixels;
 }

@@ -63,8 +63,8 @@ RunCombiner combiner_for(ElementType type) {
   }
 }
 
-void for_each_run(const AxisSplit& split, std::span<const int64_t> positions,
-                  FunctionRef<void(int64_t to, int64_t from)> visit) {
+template <typename Visit>
+void for_each_run(AxisSplit split, std::span<const int64_t> positions, const Visit& visit) {
   int64_t from = 0;
   for (int64_t outer = 0; outer < split.outer; ++outer) {
     for (const int64_t position : positions) {
@@ -74,11 +74,24 @@ void for_each_run(const AxisSplit& split, std::span<const int64_t> positions,
   }
 }
 
+// Single elements of the usual size, for which a call each would cost more than the work.
+bool combine_words(Combination combination, Tensor& target, const AxisSplit& split,
+                   std::span<const int64_t> positions, const Tensor& updates) {
+  if (split.inner != 1) return false;
+  if (combination == Combination::kReplace && size_of(target.type()) == 4) {
+    for_each_run(split, positions, [y = target.data<uint32_t>(), x = updates.data<uint32_t>()](int64_t to, int64_t from) { y[to] = x[from]; });
+    return true;
+  }
+  if (combination != Combination::kAdd || target.type() != ElementType::kFloat32) return false;
+  for_each_run(split, positions, [y = target.data<float>(), x = updates.data<float>()](int64_t to, int64_t from) { y[to] += x[from]; });
+  return true;
+}
+
 }  // namespace
 
 void combine_into(Context& context, Combination combination, Tensor& target, const AxisSplit& split,
                   const Tensor& positions, const Tensor& updates) {
-  if (updates.size() == 0) return;
+  if (updates.size() == 0 || combine_words(combination, target, split, positions.values<int64_t>(), updates)) return;
   if (combination == Combination::kReplace) {
     for_each_run(split, positions.values<int64_t>(), [&](int64_t to, int64_t from) {
       copy_elements(updates, from, target, to, split.inner);

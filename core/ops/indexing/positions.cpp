@@ -21,13 +21,20 @@ Selection select_elements(Context& context, const Shape& data, const Tensor& ind
   const int64_t step = std::exchange(strides[index], 0);
   Tensor positions = context.host_scratch(ElementType::kInt64, shape);
   auto* position = positions.data<int64_t>();
-  const bool wide = indices.type() == ElementType::kInt64;
-  for (int64_t i = 0; i < indices.size();) {
-    int64_t base = offset_at(i, shape, strides);
-    for (const int64_t end = i + shape.back(); i < end; ++i, base += strides.back()) {
-      const int64_t given = wide ? indices.data<int64_t>()[i] : indices.data<int32_t>()[i];
-      position[i] = base + normalize_index(given, data[index]) * step;
+  const int64_t length = data[index];
+  const int64_t stride = strides.back();
+  const auto locate = [&](const auto* given) {
+    for (int64_t i = 0; i < indices.size();) {
+      int64_t base = offset_at(i, shape, strides);
+      for (const int64_t end = i + shape.back(); i < end; ++i, base += stride) {
+        position[i] = base + normalize_index(given[i], length) * step;
+      }
     }
+  };
+  if (indices.type() == ElementType::kInt64) {
+    locate(indices.data<int64_t>());
+  } else {
+    locate(indices.data<int32_t>());
   }
   return {std::move(positions), {1, element_count(data), 1}, shape};
 }

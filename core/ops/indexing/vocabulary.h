@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ops/indexing/ranking.h"
+#include <string>
 
 namespace isonnx {
 
@@ -23,8 +24,11 @@ class Vocabulary {
   Tensor find_all(Context& context, const Tensor& tensor) const;
 
  private:
+  size_t slot_of(uint64_t key, const std::string* text) const;
+
   Tensor entries_;
-  std::vector<Ranked> sorted_;  // By key or hash, and then by negated position.
+  // An open hash table of keys or hashes, and positions. An empty slot has the position size().
+  std::vector<Ranked> slots_;
 };
 
 }  // namespace isonnx

@@ -83,7 +83,7 @@ Operator make_one_hot_encoder(const Node& node) {
     Shape shape = x.shape();
     shape.push_back(categories.size());
     Tensor& y = context.output(0, shape);
-    std::ranges::fill(y.values<float>(), 0.0F);
+    fill(context.kernels(), y, 0);
     for (int64_t i = 0; i < x.size(); ++i) {
       const int64_t position = positions.data<int64_t>()[i];
       // NaN has no integer, so it is no category.

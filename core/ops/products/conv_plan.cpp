@@ -7,6 +7,25 @@
 
 namespace isonnx {
 
+ConvBand::ConvBand(const ConvPlan& whole, int64_t image, int64_t first, int64_t count) : plan(whole) {
+  WindowAxis& axis = plan.axes[0];
+  const int64_t start = first * axis.stride - axis.pad_begin;
+  const int64_t reach = (count - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1;
+  const int64_t begin = std::clamp<int64_t>(start, 0, axis.input);
+  const int64_t end = std::clamp(start + reach, begin, axis.input);
+  const auto offset_of = [&](const ImageShape& shape, int64_t place) {
+    const int64_t layer = element_count(shape.extent.slice(1, shape.extent.size())) * shape.channels;
+    return (image * shape.extent[0] + place) * layer;
+  };
+  input_offset = offset_of(whole.input, begin);
+  output_offset = offset_of(whole.output, first);
+  axis.pad_begin = std::clamp<int64_t>(begin - start, 0, reach);
+  axis.pad_end = reach - axis.pad_begin - (end - begin);
+  plan.input.extent[0] = axis.input = end - begin;
+  plan.output.extent[0] = axis.output = count;
+  plan.input.images = plan.output.images = 1;
+}
+
 ConvAttributes::ConvAttributes(const Node& node)
     : window_(node),
       groups_(node.attribute_or<int64_t>("group", 1)),

@@ -17,6 +17,15 @@ struct ConvPlan {
   WindowAxes axes;
 };
 
+// Some outputs along the first spatial axis of one image, as a convolution of their own.
+struct ConvBand {
+  ConvBand(const ConvPlan& whole, int64_t image, int64_t first, int64_t count);
+
+  ConvPlan plan;
+  int64_t input_offset;  // In elements, with the channels last.
+  int64_t output_offset;
+};
+
 // What all kinds of convolution read from their node.
 class ConvAttributes {
  public:

@@ -6,6 +6,9 @@
 #include "ops/products/conv_plan.h"
 #include "ops/quantization/quantize.h"
 #include "ops/tensor_work.h"
+#include <algorithm>
+#include <span>
+#include "ops/quantization/patches.h"
 
 namespace isonnx {
 namespace {
@@ -22,18 +25,49 @@ Tensor by_channel(const Tensor& parameter, int64_t channels, std::string_view wh
   return parameter;
 }
 
+bool has_small_groups(int64_t groups, const Shape& weights) {
+  return groups > 1 && element_count(weights.slice(1, weights.size())) <= kExactInFloat32;
+}
+
+Program centering() {
+  return make_program<2>(kFloat32, [](Expression x, Expression zero) { return x - zero; });
+}
+
+// `zero_points` is null, or has one number or one for each index of the first axis.
+void center(Kernels& kernels, const Program& subtract, const Tensor& values, const Tensor* zero_points, Tensor& result) {
+  if (zero_points == nullptr) return convert_into(kernels, values, result);
+  Shape shape(values.rank(), 1);
+  shape[0] = zero_points->size();
+  const Tensor zeros = zero_points->reshaped(shape);
+  run_program(kernels, subtract, {&values, &zeros}, result);
+}
+
+// What becomes of the sums: the program's result, or without one just their conversion.
+struct Finish {
+  const Program* program = nullptr;
+  std::span<const Tensor> operands;  // float32, with one number or one for each channel.
+
+  void run(Kernels& kernels, const Tensor& sums, Tensor& y) const {
+    if (program == nullptr) return convert_into(kernels, sums, y);
+    InlineVector<const Tensor*, kMaxProgramInputs> inputs{&sums};
+    for (const Tensor& operand : operands) inputs.push_back(&operand);
+    run_program(kernels, *program, inputs, y);
+  }
+
+  Epilogue epilogue() const {
+    Epilogue result{program};
+    for (const Tensor& operand : operands) {
+      result.operands.push_back({operand.data<float>(), 0, operand.size() > 1 ? 1 : 0});
+    }
+    return result;
+  }
+};
+
 // The exact convolution of two byte tensors less their zero points.
 class IntegerConv {
  public:
   IntegerConv(const Node& node, size_t x_zero_point, size_t w, size_t w_zero_point)
-      : attributes_(node),
-        w_(node, w),
-        x_zero_point_(x_zero_point),
-        w_zero_point_(w_zero_point),
-        subtract_(
-            make_program<2>(kFloat32, [](Expression x, Expression zero) { return x - zero; })) {}
-
-  const ConvAttributes& attributes() const { return attributes_; }
+      : attributes_(node), w_(node, w), x_zero_point_(x_zero_point), w_zero_point_(w_zero_point), subtract_(centering()) {}
 
   ConvPlan plan(Context& context) const {
     const ConvPlan plan = attributes_.plan(context.input_shape(0), w_.shape(context));
@@ -44,92 +78,59 @@ class IntegerConv {
     return plan;
   }
 
-  // With the channels last, as int32 or as whole float32 numbers.
-  Tensor sums(Context& context, const ConvPlan& plan) const {
+  void make_output(Context& context, const ConvPlan& plan, const Finish& finish) const {
+    Tensor& output = context.output(0, plan.output.to_shape(attributes_.channels_last()));
+    if (output.size() == 0) return;
     const Tensor x = attributes_.input_for_kernels(context, context.input(0));
-    const int64_t depth = element_count(w_.shape(context)) / plan.output.channels;
-    const bool has_small_groups = plan.groups > 1 && depth <= kExactInFloat32;
-    return has_small_groups ? convolve_floats(context, plan, x)
-                            : multiply_patches(context, plan, x, depth);
+    attributes_.fill_output(context, output, [&](Tensor& y) {
+      if (has_small_groups(plan.groups, w_.shape(context))) return convolve_floats(context, plan, x, finish, y);
+      multiply_patches(context, plan, x, finish, y);
+    });
   }
 
  private:
-  Tensor centered(Context& context, const Tensor& values, size_t zero_point) const {
-    if (!context.has_input(zero_point)) return converted(context, values, kFloat32);
-    Shape shape(values.rank(), 1);
-    shape[0] = context.input(zero_point).size();
-    const Tensor zeros = context.input(zero_point).reshaped(shape);
-    Tensor result = context.scratch(kFloat32, values.shape());
-    run_program(context.kernels(), subtract_, {&values, &zeros}, result);
-    return result;
+  Tensor float_weights(Context& context) const {
+    const Tensor& given = w_.tensor(context);
+    if (w_.is_packed()) return given;
+    Tensor centered = context.scratch(kFloat32, given.shape());
+    center(context.kernels(), subtract_, given, optional_input(context, w_zero_point_), centered);
+    return attributes_.pack(context, centered);
   }
 
-  Tensor convolve_floats(Context& context, const ConvPlan& plan, const Tensor& x) const {
-    ConvProblem problem = attributes_.problem(plan);
-    const Tensor input = centered(context, x, x_zero_point_);
-    const Tensor weights =
-        attributes_.pack(context, centered(context, w_.tensor(context), w_zero_point_));
-    Tensor sums = context.scratch(kFloat32, plan.output.to_shape(true));
-    problem.type = kFloat32;
-    problem.input = input.data();
-    problem.weights = weights.data();
-    problem.output = sums.data();
-    context.kernels().conv(problem);
-    return sums;
-  }
-
-  // The padding holds the zero point.
-  Tensor padded(Context& context, const ConvPlan& plan, const Tensor& x) const {
-    Shape shape = x.shape();
-    for (size_t i = 0; i < plan.axes.size(); ++i) {
-      shape[i + 1] += plan.axes[i].pad_begin + plan.axes[i].pad_end;
-    }
-    if (shape == x.shape()) return x;
-    Tensor result = context.scratch(x.type(), shape);
-    Kernels& kernels = context.kernels();
-    if (context.has_input(x_zero_point_)) {
-      kernels.copy({x.type(),
-                    {result.size()},
-                    context.input(x_zero_point_).data(),
-                    {0},
-                    result.data(),
-                    {1}});
-    } else {
-      fill(kernels, result, 0);
-    }
-    const Strides strides = dense_strides(shape);
-    auto* corner = result.data<uint8_t>();
-    for (size_t i = 0; i < plan.axes.size(); ++i) corner += plan.axes[i].pad_begin * strides[i + 1];
-    kernels.copy({x.type(), x.shape(), x.data(), dense_strides(x.shape()), corner, strides});
-    return result;
-  }
-
-  // [images, output extent, groups, taps, channels of a group]
-  Tensor patches(Context& context, const ConvPlan& plan, const Tensor& x) const {
-    Tensor image = padded(context, plan, x);
-    const Strides image_strides = dense_strides(image.shape());
-    const int64_t channels = plan.input.channels / plan.groups;
-    Shape shape{plan.input.images};
-    Strides strides{image_strides[0]};
-    const auto add_axis = [&](int64_t length, int64_t step, int64_t stride) {
-      shape.push_back(length);
-      strides.push_back(length > 1 ? step * stride : 0);
+  // A band at a time, so that the floats stay in cache.
+  void convolve_floats(Context& context, const ConvPlan& plan, const Tensor& x, const Finish& finish, Tensor& y) const {
+    const Tensor weights = float_weights(context);
+    const Tensor* zero_point = optional_input(context, x_zero_point_);
+    const WindowAxis& axis = plan.axes[0];
+    const int64_t workers = context.kernels().workers();
+    const int64_t layer = y.size() / plan.output.images / axis.output;
+    const int64_t input_layer = x.size() / plan.output.images / std::max<int64_t>(axis.input, 1);
+    const int64_t room = context.kernels().block_elements() / workers / (layer + input_layer * std::min(axis.stride, axis.input));
+    const int64_t least = std::max(room, 4 * std::min(axis.taps - 1, axis.output) / axis.stride);
+    const int64_t bands = std::min(round_up(divide_up(axis.output, std::max<int64_t>(least, 1)), workers), axis.output);
+    const int64_t count = divide_up(axis.output, bands);
+    const int64_t reach = std::min((count - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1, axis.input);
+    const int64_t input_size = round_up(reach * input_layer, 16);
+    const int64_t worker_size = input_size + round_up(count * layer, 16);
+    const Tensor floats = context.scratch(kFloat32, {workers, worker_size});
+    const auto convolve = [&](int64_t index, int worker, Kernels& kernels) {
+      const int64_t first = index % bands * count;
+      if (first >= axis.output) return;
+      const ConvBand band(plan, index / bands, first, std::min(count, axis.output - first));
+      Tensor input = floats.part(worker * worker_size, band.plan.input.to_shape(true));
+      Tensor sums = floats.part(worker * worker_size + input_size, band.plan.output.to_shape(true));
+      center(kernels, subtract_, x.part(band.input_offset, input.shape()), zero_point, input);
+      ConvProblem problem = attributes_.problem(band.plan);
+      problem.type = kFloat32;
+      problem.input = input.data();
+      problem.weights = weights.data();
+      problem.weights_are_finite = true;
+      problem.output = sums.data();
+      kernels.conv(problem);
+      Tensor part = y.part(band.output_offset, sums.shape());
+      finish.run(kernels, sums, part);
     };
-    for (size_t i = 0; i < plan.axes.size(); ++i) {
-      add_axis(plan.axes[i].output, plan.axes[i].stride, image_strides[i + 1]);
-    }
-    add_axis(plan.groups, channels, 1);
-    for (size_t i = 0; i < plan.axes.size(); ++i) {
-      add_axis(plan.axes[i].taps, plan.axes[i].dilation, image_strides[i + 1]);
-    }
-    add_axis(channels, 1, 1);
-    Strides* const lists[] = {&strides};
-    merge_axes(shape, lists);
-    if (shape.size() == 1 && strides[0] == 1) return image;
-    Tensor result = context.scratch(x.type(), shape);
-    context.kernels().copy(
-        {x.type(), shape, image.data(), strides, result.data(), dense_strides(shape)});
-    return result;
+    context.kernels().side_by_side(plan.output.images * bands, 0, convolve);
   }
 
   Matrices zero_points(Context& context, size_t index, int64_t group_size) const {
@@ -139,15 +140,16 @@ class IntegerConv {
     return {zeros.data(), 0, stride, {stride * group_size}};
   }
 
-  Tensor multiply_patches(Context& context, const ConvPlan& plan, const Tensor& x,
-                          int64_t depth) const {
-    const Tensor a = patches(context, plan, x);
+  void multiply_patches(Context& context, const ConvPlan& plan, const Tensor& x, const Finish& finish, Tensor& y) const {
+    const int64_t depth = element_count(w_.shape(context)) / plan.output.channels;
+    const Tensor a = patches_of(context, plan, x, optional_input(context, x_zero_point_));
     const Tensor& given = w_.tensor(context);
     const Tensor b =
         w_.is_packed() ? given : transposed(context, given, to_channels_last(given.rank()));
     const int64_t rows = plan.output.images * element_count(plan.output.extent);
     const int64_t columns = plan.output.channels / plan.groups;
-    Tensor sums = context.scratch(kInt32, {plan.groups, rows, columns});
+    const bool is_direct = plan.groups == 1;
+    Tensor sums = is_direct ? y : context.scratch(kInt32, {plan.groups, rows, columns});
     context.kernels().integer_gemm({.batch = {plan.groups},
                                     .rows = rows,
                                     .columns = columns,
@@ -158,9 +160,12 @@ class IntegerConv {
                                     .b = {w_.type(),
                                           {b.data(), 1, depth, {columns * depth}},
                                           zero_points(context, w_zero_point_, columns)},
-                                    .output = sums.data<int32_t>(),
-                                    .b_is_packed = w_.is_packed()});
-    return transposed(context, sums, Axes{1, 0, 2}).reshaped(plan.output.to_shape(true));
+                                    .output = sums.data(),
+                                    .b_is_packed = w_.is_packed(),
+                                    .epilogue = is_direct ? finish.epilogue() : Epilogue{},
+                                    .epilogue_type = y.type()});
+    if (is_direct) return;
+    finish.run(context.kernels(), transposed(context, sums, Axes{1, 0, 2}).reshaped(y.shape()), y);
   }
 
   ConvAttributes attributes_;
@@ -170,13 +175,18 @@ class IntegerConv {
   Program subtract_;
 };
 
-template <size_t kInput>
-std::optional<Tensor> pack_byte_kernels(const Node& node, size_t input, Kernels& host,
-                                        const WeightLayout& /*layout*/) {
+template <size_t kInput, size_t kZeroPoints>
+std::optional<Tensor> pack_byte_kernels(const Node& node, size_t input, Kernels& host, const WeightLayout& layout) {
   const Tensor& w = *node.constant_input(input);
-  if (input != kInput || w.rank() < 3 || w.size() == 0 || node.attribute<int64_t>("group") != 1) {
-    return std::nullopt;
+  if (input != kInput || w.rank() < 3 || w.size() == 0) return std::nullopt;
+  const auto groups = node.attribute<int64_t>("group");
+  const Tensor* zero_points = node.constant_input(kZeroPoints);
+  if (has_small_groups(groups, w.shape()) && (zero_points != nullptr || !node.has_input(kZeroPoints))) {
+    Tensor centered = allocate_tensor(kFloat32, w.shape());
+    center(host, centering(), w, zero_points, centered);
+    return ConvAttributes(node).pack(host, layout, centered);
   }
+  if (groups != 1) return std::nullopt;
   Tensor rows = allocate_tensor(w.type(), {w.shape()[0], w.size() / w.shape()[0]});
   transpose_into(host, w, to_channels_last(w.rank()), rows);
   return pack_word_panels(rows, true);
@@ -184,12 +194,7 @@ std::optional<Tensor> pack_byte_kernels(const Node& node, size_t input, Kernels&
 
 Operator make_conv_integer(const Node& node) {
   return [conv = IntegerConv(node, 2, 1, 3)](Context& context) {
-    const ConvPlan plan = conv.plan(context);
-    Tensor& y = context.output(0, plan.output.to_shape(conv.attributes().channels_last()));
-    if (y.size() == 0) return;
-    const Tensor sums = converted(context, conv.sums(context, plan), kInt32);
-    if (conv.attributes().channels_last()) return copy_into(context.kernels(), sums, y);
-    transpose_into(context.kernels(), sums, to_channels_first(y.rank()), y);
+    conv.make_output(context, conv.plan(context), {});
   };
 }
 
@@ -203,11 +208,8 @@ Operator make_qlinear_conv(const Node& node) {
         as_scalar(context.input(6), "y_scale"), as_scalar(context.input(7), "y_zero_point"),
         optional_input(context, 8)};
     if (context.has_input(8)) expect_shape(context.input_shape(8), {channels}, "the bias");
-    Tensor& y = context.output(0, plan.output.to_shape(conv.attributes().channels_last()));
-    if (y.size() == 0) return;
-    const Tensor sums = conv.sums(context, plan);
-    conv.attributes().fill_output(
-        context, y, [&](Tensor& result) { requantizer.run(context, sums, parameters, result); });
+    const Requantizer::Operands operands = requantizer.operands(context, parameters);
+    conv.make_output(context, plan, {&requantizer.program(), operands});
   };
 }
 
@@ -216,13 +218,13 @@ constexpr OperatorDef kOperators[] = {
      .shape = convolved_shape<1>,
      .axes = {AxisMap::Kind::kWindow},
      .traits = kPortable,
-     .pack = pack_byte_kernels<1>,
+     .pack = pack_byte_kernels<1, 3>,
      .make = make_conv_integer},
     {.name = "QLinearConv",
      .shape = convolved_shape<3>,
      .axes = {AxisMap::Kind::kWindow},
      .traits = kPortable,
-     .pack = pack_byte_kernels<3>,
+     .pack = pack_byte_kernels<3, 5>,
      .make = make_qlinear_conv},
 };
 

@@ -34,7 +34,7 @@ Operator make_matmul_integer(const Node& node) {
 }
 
 // The 8-bit float types chain in float32.
-Tensor multiply_as_floats(Context& context, const Program& subtract, const MatMulPlan& bytes) {
+void multiply_as_floats(Context& context, const Program& subtract, const MatMulPlan& bytes, Tensor& sums) {
   const auto centered = [&](size_t values, size_t zero_points, bool by_row) {
     const Tensor& x = context.input(values);
     const Tensor& given = context.input(zero_points);
@@ -45,14 +45,12 @@ Tensor multiply_as_floats(Context& context, const Program& subtract, const MatMu
   };
   const Tensor a = centered(0, 2, true);
   const Tensor b = centered(3, 5, false);
-  Tensor sums = context.scratch(kFloat32, bytes.output_shape);
   GemmProblem problem{kFloat32,    bytes.batch, bytes.rows, bytes.columns,
                       bytes.depth, bytes.a,     bytes.b};
   problem.a.data = a.data();
   problem.b.data = b.data();
   problem.output = sums.data();
   context.kernels().gemm(problem);
-  return sums;
 }
 
 bool multiplies_integers(const Node& node) {
@@ -75,12 +73,12 @@ Operator make_qlinear_matmul(const Node& node) {
                                              product.for_columns(context.input(4), "b_scale"),
                                              as_scalar(context.input(6), "y_scale"),
                                              as_scalar(context.input(7), "y_zero_point")};
-    Tensor& y = context.output(0, shape);
-    if (y.size() == 0) return;
-    Tensor sums = are_integers ? context.scratch(kInt32, shape)
-                               : multiply_as_floats(context, subtract, product.plan());
-    if (are_integers) product.run(context.kernels(), sums);
-    requantizer.run(context, sums, parameters, y);
+    requantizer.finish(context, parameters,
+                       {are_integers ? kInt32 : kFloat32, shape, product.plan().has_column_axis, are_integers},
+                       [&](Tensor& result, const Epilogue& epilogue) {
+                         if (are_integers) return product.run(context.kernels(), result, epilogue);
+                         multiply_as_floats(context, subtract, product.plan(), result);
+                       });
   };
 }
 
@@ -160,8 +158,9 @@ Tensor IntegerMatMul::for_columns(const Tensor& parameter, std::string_view what
 
 void IntegerMatMul::run(Kernels& kernels, Tensor& result, const Epilogue& epilogue) const {
   IntegerGemmProblem problem = problem_;
-  problem.output = result.data<int32_t>();
+  problem.output = result.data();
   problem.epilogue = epilogue;
+  if (epilogue.program != nullptr) problem.epilogue_type = result.type();
   kernels.integer_gemm(problem);
 }
 

@@ -248,13 +248,20 @@ Requantizer::Requantizer(ElementType output_type, bool has_bias)
         return finish_quantizing((has_bias ? sum + bias : sum) * factor, zero_point, output_type);
       })) {}
 
-void Requantizer::run(Context& context, const Tensor& sums, const Parameters& parameters,
-                      Tensor& y) const {
+Requantizer::Operands Requantizer::operands(Context& context, const Parameters& parameters) const {
   const auto& [a_scale, b_scale, y_scale, y_zero_point, bias] = parameters;
   Tensor factor = context.scratch(kFloat32, broadcast_shapes(a_scale.shape(), b_scale.shape()));
   run_program(context.kernels(), find_factor_, {&a_scale, &b_scale, &y_scale}, factor);
-  const Tensor* inputs[] = {&sums, &factor, &y_zero_point, bias};
-  run_program(context.kernels(), quantize_, std::span(inputs, bias == nullptr ? 3 : 4), y);
+  const Tensor zero_point = converted(context, y_zero_point, kFloat32);
+  // Without a bias, the program does not read the third.
+  return {factor, zero_point, bias != nullptr ? converted(context, *bias, kFloat32) : zero_point};
+}
+
+void Requantizer::finish(Context& context, const Parameters& parameters, const ProductResult& sums, ProductWork multiply) const {
+  const auto [factor, zero_point, bias] = operands(context, parameters);
+  broadcast_strides(bias.shape(), sums.shape);  // Throws unless it fits.
+  const Tensor* const all[] = {&factor, &zero_point, &bias};
+  make_product_output(context, &quantize_, all, sums, multiply);
 }
 
 DynamicQuantizer::DynamicQuantizer()

@@ -4,6 +4,8 @@
 
 #include "ops/context.h"
 #include "ops/elementwise/expression.h"
+#include <array>
+#include "ops/products/product_output.h"
 
 namespace isonnx {
 
@@ -29,7 +31,13 @@ class Requantizer {
 
   Requantizer(ElementType output_type, bool has_bias);
 
-  void run(Context& context, const Tensor& sums, const Parameters& parameters, Tensor& y) const;
+  // The program takes the sums, and then these float32 tensors: the factor, the zero point and the bias.
+  const Program& program() const { return quantize_; }
+  using Operands = std::array<Tensor, 3>;
+  Operands operands(Context& context, const Parameters& parameters) const;
+
+  // Makes output 0 of a product's sums.
+  void finish(Context& context, const Parameters& parameters, const ProductResult& sums, ProductWork multiply) const;
 
  private:
   Program find_factor_;

@@ -97,14 +97,12 @@ Operator make_qgemm(const Node& node) {
     const Tensor given_scale = as_scalar(context.input(1), "a_scale");
     Tensor a_scale = context.scratch(kFloat32, {});
     run_program(context.kernels(), times_alpha, {&given_scale}, a_scale);
-    Tensor& y = context.output(0, product.plan().output_shape);
-    Tensor sums = context.scratch(kInt32, y.shape());
-    product.run(context.kernels(), sums);
-    requantizer.run(context, sums,
-                    {a_scale, product.for_columns(context.input(4), "b_scale"),
-                     scalar_or(context, 7, 1, "y_scale"), scalar_or(context, 8, 0, "y_zero_point"),
-                     optional_input(context, 6)},
-                    y);
+    requantizer.finish(context,
+                       {a_scale, product.for_columns(context.input(4), "b_scale"),
+                        scalar_or(context, 7, 1, "y_scale"), scalar_or(context, 8, 0, "y_zero_point"),
+                        optional_input(context, 6)},
+                       {kInt32, product.plan().output_shape},
+                       [&](Tensor& result, const Epilogue& epilogue) { product.run(context.kernels(), result, epilogue); });
   };
 }
 

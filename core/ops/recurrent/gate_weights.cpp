@@ -77,7 +77,7 @@ void GateWeights::expect_sizes(Context& context, int64_t directions, int64_t col
   }
 }
 
-void GateWeights::project(Context& context, int64_t direction, int64_t gate, const View& rows,
+void GateWeights::project(Context& context, Kernels& kernels, int64_t direction, int64_t gate, const View& rows,
                           const void* bias, const View& output) const {
   if (quantized_) return project_bytes(context, direction, rows, bias, output);
   const Tensor& weights = weights_.tensor(context);
@@ -86,7 +86,7 @@ void GateWeights::project(Context& context, int64_t direction, int64_t gate, con
   const View matrix = weights_.is_packed()
                           ? View(weights).at(0, direction * parts_ + gate)
                           : View(weights).at(0, direction).range(0, gate * columns, columns);
-  context.kernels().gemm({.type = rows.type,
+  kernels.gemm({.type = rows.type,
                           .rows = rows.shape[0],
                           .columns = columns,
                           .depth = depth,
@@ -107,21 +107,19 @@ void GateWeights::project_bytes(Context& context, int64_t direction, const View&
   const View zeros = View(context.input(scale_input() + 1)).at(0, direction);
   const int64_t depth = rows.shape[1];
   const int64_t columns = output.shape[1];
+  const View scales = View(context.input(scale_input())).at(0, direction);
+  Epilogue rescale{&quantized_->rescale,
+                   {{scale.data<float>(), 0, 0}, {reinterpret_cast<const float*>(scales.data), 0, scales.shape.empty() ? 0 : 1}}};
+  if (bias != nullptr) rescale.operands.push_back({static_cast<const float*>(bias), 0, 1});
   context.kernels().integer_gemm(
       {.rows = rows.shape[0],
        .columns = columns,
        .depth = depth,
        .a = {kUint8, {bytes.data(), depth, 1}, {zero_point.data(), 0, 0}},
        .b = {zeros.type, {matrix.data, columns, 1}, {zeros.data, 0, zeros.shape.empty() ? 0 : 1}},
-       .output = reinterpret_cast<int32_t*>(output.data),
-       .b_is_packed = weights_.is_packed()});
-
-  View sums = output;
-  sums.type = kInt32;
-  const Tensor addend =
-      bias == nullptr ? scale : Tensor::borrow(kFloat32, {columns}, bias, floats.location());
-  compute(context.kernels(), quantized_->rescale,
-          {sums, scale, View(context.input(scale_input())).at(0, direction), addend}, output);
+       .output = output.data,
+       .b_is_packed = weights_.is_packed(),
+       .epilogue = rescale});
 }
 
 }  // namespace isonnx

@@ -19,13 +19,15 @@ class GateWeights {
   static std::optional<Tensor> pack(const Node& node, size_t input, Kernels& host,
                                     const WeightLayout& layout);
 
+  bool is_quantized() const { return quantized_.has_value(); }
   // Throws unless the rank is right.
   int64_t depth(Context& context) const;
   void expect_sizes(Context& context, int64_t directions, int64_t columns, int64_t depth) const;
 
   // output = rows * weights + bias, where the bias may be null. Both views are dense matrices.
   // A GRU that resets before its product takes one `gate` of R at a time. Others take all, as 0.
-  void project(Context& context, int64_t direction, int64_t gate, const View& rows,
+  // Only quantized weights take scratch memory, and need the context's own kernels.
+  void project(Context& context, Kernels& kernels, int64_t direction, int64_t gate, const View& rows,
                const void* bias, const View& output) const;
 
  private:

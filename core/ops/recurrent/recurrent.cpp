@@ -68,16 +68,15 @@ class NetworkRun {
     if (batch_ == 0 || size_ == 0) return;
 
     mark_live_rows();
-    projected_ = context_.scratch(x_.type(), {steps_ * batch_, columns_});
-    products_ = context_.scratch(x_.type(), {batch_, columns_});
-    for (direction_ = 0; direction_ < directions; ++direction_) {
-      run_direction();
-      for (size_t i = 0; i < 2; ++i) {
-        if (!context_.has_output(i + 1)) continue;
-        // As in ONNX Runtime, a sequence of length 0 ends in a state of zeros.
-        write(0, i == 0 ? hidden_ : memory_, finals[i].at(0, direction_));
-      }
+    NetworkRun runs[] = {*this, *this};
+    for (int64_t i = 0; i < directions; ++i) runs[i].prepare(i);
+    const auto run_one = [&](int64_t i, int /*worker*/, Kernels& kernels) { runs[i].run_direction(kernels, finals); };
+    // The others take scratch memory in each step.
+    if (!is_ragged_ && !network_.input_weights.is_quantized()) {
+      const double step_cost = 0.02 * static_cast<double>(batch_ * columns_ * size_);
+      return context_.kernels().side_by_side(directions, step_cost, run_one);
     }
+    for (int64_t i = 0; i < directions; ++i) run_one(i, 0, context_.kernels());
   }
 
  private:
@@ -136,11 +135,29 @@ class NetworkRun {
     return View(context_.input(kBias)).at(0, direction_).at(0, first).data;
   }
 
-  void run_direction() {
+  // Takes from the context all that the direction needs, so that another thread can run it.
+  void prepare(int64_t direction) {
+    direction_ = direction;
+    projected_ = context_.scratch(x_.type(), {steps_ * batch_, columns_});
+    products_ = context_.scratch(x_.type(), {batch_, columns_});
     hidden_ = initial_state(kInitialHidden);
     if (network_.kind == CellKind::kLstm) memory_ = initial_state(kInitialMemory);
-    if (steps_ == 0) return;
-    network_.input_weights.project(context_, direction_, 0,
+    for (const Input input : {kW, kR, kBias, kPeepholes}) {
+      if (context_.has_input(input)) context_.input(input);
+    }
+  }
+
+  void run_direction(Kernels& kernels, const View (&finals)[2]) {
+    kernels_ = &kernels;
+    if (steps_ > 0) run_steps();
+    for (size_t i = 0; i < 2; ++i) {
+      // As in ONNX Runtime, a sequence of length 0 ends in a state of zeros.
+      if (context_.has_output(i + 1)) write(0, i == 0 ? hidden_ : memory_, finals[i].at(0, direction_));
+    }
+  }
+
+  void run_steps() {
+    network_.input_weights.project(context_, *kernels_, direction_, 0,
                                    View(x_, {steps_ * batch_, x_.shape()[2]}), bias(0), projected_);
     const View by_step = network_.is_batch_first
                              ? View(projected_, {batch_, steps_, columns_}).swapped(0, 1)
@@ -159,14 +176,14 @@ class NetworkRun {
     const Cell& cell = network_.cells[direction_];
     if (network_.kind == CellKind::kGru) return advance_resetting_first(cell, x);
     const View r = products_;
-    network_.hidden_weights.project(context_, direction_, 0, hidden_, bias(columns_), r);
+    network_.hidden_weights.project(context_, *kernels_, direction_, 0, hidden_, bias(columns_), r);
     if (network_.kind == CellKind::kSimple) return update(hidden_, cell.hidden, {x, r});
     if (network_.kind == CellKind::kGruLinearBeforeReset) {
       return update(
           hidden_, cell.hidden,
           {gate(x, 0), gate(r, 0), gate(x, 2), gate(r, 2), hidden_, gate(x, 1), gate(r, 1)});
     }
-    compute(context_.kernels(), network_.add, {x, r}, r);
+    compute(*kernels_, network_.add, {x, r}, r);
     // Without peepholes, any view will do in their place.
     const View p = context_.has_input(kPeepholes)
                        ? View(context_.input(kPeepholes)).range(0, direction_, 1)
@@ -179,30 +196,30 @@ class NetworkRun {
   void advance_resetting_first(const Cell& cell, const View& x) {
     const View r(products_, {3, batch_, size_});
     const auto product = [&](int64_t index, const View& state) {
-      network_.hidden_weights.project(context_, direction_, index, state,
+      network_.hidden_weights.project(context_, *kernels_, direction_, index, state,
                                       bias(columns_ + index * size_), r.at(0, index));
       return r.at(0, index);
     };
     const View reset = product(1, hidden_);
-    compute(context_.kernels(), cell.inner, {gate(x, 1), reset, hidden_}, reset);
+    compute(*kernels_, cell.inner, {gate(x, 1), reset, hidden_}, reset);
     update(hidden_, cell.hidden,
            {gate(x, 0), product(0, hidden_), gate(x, 2), product(2, reset), hidden_});
   }
 
   // Rows whose sequences do not reach this step keep their state.
   void update(const Tensor& state, const Program& program, std::initializer_list<View> inputs) {
-    if (!is_ragged_) return compute(context_.kernels(), program, inputs, state);
+    if (!is_ragged_) return compute(*kernels_, program, inputs, state);
     const Tensor next = context_.scratch(state.type(), state.shape());
-    compute(context_.kernels(), program, inputs, next);
-    compute(context_.kernels(), network_.select, {View(live_).at(0, step_), next, state}, state);
+    compute(*kernels_, program, inputs, next);
+    compute(*kernels_, network_.select, {View(live_).at(0, step_), next, state}, state);
   }
 
   // With zeros for the rows whose sequences do not reach `step`.
   void write(int64_t step, const Tensor& state, const View& target) {
-    if (!is_ragged_) return assign(context_, state, target);
+    if (!is_ragged_) return copy(*kernels_, state, target);
     const Tensor shown = context_.scratch(state.type(), state.shape());
-    compute(context_.kernels(), network_.select, {View(live_).at(0, step), state, zero_}, shown);
-    assign(context_, shown, target);
+    compute(*kernels_, network_.select, {View(live_).at(0, step), state, zero_}, shown);
+    copy(*kernels_, shown, target);
   }
 
   const Network& network_;
@@ -218,6 +235,7 @@ class NetworkRun {
   Tensor live_;  // [steps, batch, 1]
   Tensor zero_;
 
+  Kernels* kernels_ = nullptr;
   int64_t direction_ = 0;
   int64_t step_ = 0;
   Tensor projected_;

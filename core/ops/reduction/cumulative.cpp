@@ -2,6 +2,7 @@
 
 #include "ops/arguments.h"
 #include "ops/definition.h"
+#include <functional>
 
 namespace isonnx {
 namespace {
@@ -23,11 +24,21 @@ struct Scan {
       T* y = output.data<T>() + start;
       if (exclusive) std::fill_n(y, inner, multiplies ? 1 : 0);
       if (lag < split.length) std::copy_n(x, inner, y + lag * step);
+      if (inner == 1 && lag < split.length) {
+        T total = *x;
+        for (int64_t i = lag + 1; i < split.length; ++i) {
+          const T term = x[(i - lag) * step];
+          y[i * step] = total = multiplies ? total * term : total + term;
+        }
+        continue;
+      }
       for (int64_t i = lag + 1; i < split.length; ++i) {
         const T* term = x + (i - lag) * step;
         T* result = y + i * step;
-        for (ptrdiff_t j = 0; j < inner; ++j) {
-          result[j] = multiplies ? result[j - step] * term[j] : result[j - step] + term[j];
+        if (multiplies) {
+          std::transform(term, term + inner, result - step, result, std::multiplies());
+        } else {
+          std::transform(term, term + inner, result - step, result, std::plus());
         }
       }
     }

@@ -8,9 +8,26 @@
 #include "ops/reduction/steps.h"
 #include "ops/tensor_work.h"
 #include "ops/window.h"
+#include <bit>
+#include "ops/indexing/combine.h"
 
 namespace isonnx {
 namespace {
+
+// A maximum is the same in any order, so large windows that overlap go one axis at a time.
+void run_pool(Context& context, PoolProblem problem) {
+  auto& [depth, height, width] = problem.window;
+  const bool separates = problem.pooling == Pooling::kMax && height.taps > 3 && width.taps > 2 * width.stride && height.output <= height.input;
+  if (!separates) return context.kernels().pool(problem);
+  Tensor columns = context.scratch(problem.type, {problem.images, depth.output, height.output, width.input, problem.channels});
+  PoolProblem down = problem;
+  down.window.width = {.input = width.input, .output = width.input};
+  down.output = columns.data();
+  context.kernels().pool(down);
+  for (WindowAxis* axis : {&depth, &height}) *axis = {.input = axis->output, .output = axis->output};
+  problem.input = columns.data();
+  context.kernels().pool(problem);
+}
 
 class Pooler {
  public:
@@ -36,8 +53,8 @@ class Pooler {
            Tensor& y) const {
     if (y.size() == 0) return;
     const auto pool = [&](const Tensor& source, Tensor& target) {
-      context.kernels().pool({pooling, x.type(), geometry.input.images, geometry.input.channels,
-                              geometry.window, source.data(), target.data()});
+      run_pool(context, {pooling, x.type(), geometry.input.images, geometry.input.channels,
+                         geometry.window, source.data(), target.data()});
     };
     if (channels_last_ || geometry.input.channels == 1) return pool(x, y);
     const Axes order = to_channels_last(x.rank());
@@ -68,9 +85,11 @@ int64_t find_largest_tap(const Tensor& input, int64_t plane, const Window& windo
         const double value = input.type() == ElementType::kFloat32
                                  ? input.data<float>()[plane + place]
                                  : real_at(input, plane + place);
-        if (found >= 0 && (value <= largest || std::isnan(largest))) continue;
-        largest = value;
-        found = column_major ? (x * height.input + y) * depth.input + z : place;
+        // Without a branch, which the data would make unforeseeable.
+        const int64_t wins = -int64_t{(found < 0) | (!(value <= largest) & !std::isnan(largest))};
+        const int64_t named = column_major ? (x * height.input + y) * depth.input + z : place;
+        largest = std::bit_cast<double>((std::bit_cast<int64_t>(value) & wins) | (std::bit_cast<int64_t>(largest) & ~wins));
+        found = (named & wins) | (found & ~wins);
       }
     }
   }
@@ -80,15 +99,16 @@ int64_t find_largest_tap(const Tensor& input, int64_t plane, const Window& windo
 // Both tensors are on the host, with their channels first.
 void find_indices(const Tensor& x, const Window& window, bool column_major, Tensor& indices) {
   const auto& [depth, height, width] = window;
-  for (int64_t i = 0; i < indices.size(); ++i) {
-    const int64_t row = i / width.output;
+  auto* index = indices.data<int64_t>();
+  for (int64_t row = 0; row * width.output < indices.size(); ++row) {
     const int64_t layer = row / height.output;
     const int64_t plane = layer / depth.output * depth.input * height.input * width.input;
-    const TapRange taps[] = {taps_in_input(depth, layer % depth.output),
-                             taps_in_input(height, row % height.output),
-                             taps_in_input(width, i % width.output)};
-    const int64_t place = find_largest_tap(x, plane, window, taps, column_major);
-    indices.data<int64_t>()[i] = place < 0 ? -1 : plane + place;
+    TapRange taps[3] = {taps_in_input(depth, layer % depth.output), taps_in_input(height, row % height.output)};
+    for (int64_t column = 0; column < width.output; ++column) {
+      taps[2] = taps_in_input(width, column);
+      const int64_t place = find_largest_tap(x, plane, window, taps, column_major);
+      *index++ = place < 0 ? -1 : plane + place;
+    }
   }
 }
 
@@ -170,21 +190,23 @@ Operator make_max_unpool(const Node& node) {
     fill(context.kernels(), y, 0);
     const int64_t count = element_count(implied);
     const Strides strides = dense_strides(shape);
-    const size_t size = size_of(x.type());
+    Tensor places = context.scratch(ElementType::kInt64, {x.size()});
+    const auto* indices = context.input(1).data<int64_t>();
+    const bool is_implied = shape == implied;
     for (int64_t i = 0; i < x.size(); ++i) {
-      const int64_t index = context.input(1).data<int64_t>()[i];
+      const int64_t index = indices[i];
       bool fits = index >= 0 && index < count;
       int64_t rest = index;
-      for (size_t axis = shape.size(); fits && axis-- > 0; rest /= implied[axis]) {
+      for (size_t axis = shape.size(); fits && !is_implied && axis-- > 0; rest /= implied[axis]) {
         fits = rest % implied[axis] < shape[axis];
       }
       if (!fits) {
-        fail(ErrorCode::kIndexOutOfRange, "index ", index, " of ", implied,
+        fail(ErrorCode::kIndexOutOfRange, "index ", indices[i], " of ", implied,
              " is outside the output ", shape);
       }
-      std::copy_n(x.data<std::byte>() + i * size, size,
-                  y.data<std::byte>() + offset_at(index, implied, strides) * size);
+      places.data<int64_t>()[i] = is_implied ? index : offset_at(index, implied, strides);
     }
+    combine_into(context, Combination::kReplace, y, {1, y.size(), 1}, places, x);
   };
 }
 

@@ -55,6 +55,34 @@ Operator make_grid_sample(const Node& node) {
   return [problem](Context& context) { sample_grid(context, problem); };
 }
 
+void map_points(const Tensor& theta, const Shape& extent, bool align_corners, Tensor& grid) {
+  const auto coordinate = [&](int64_t position, int64_t length) {
+    const int64_t span = align_corners ? length - 1 : length;
+    return span == 0 ? -1 : static_cast<double>(2 * position + 1 - length) / static_cast<double>(span);
+  };
+  const auto axes = static_cast<int64_t>(extent.size());
+  const int64_t width = extent.back();
+  auto* next = grid.data<double>();
+  for (int64_t line = 0; line < grid.size() / axes / width; ++line) {
+    double coordinates[3] = {};
+    int64_t rest = line;
+    for (int64_t i = 1; i < axes; rest /= extent[axes - ++i]) {
+      coordinates[i] = coordinate(rest % extent[axes - 1 - i], extent[axes - 1 - i]);
+    }
+    const double* factors = theta.data<double>() + rest * axes * (axes + 1);
+    for (int64_t row = 0; row < axes; ++row, factors += axes + 1) {
+      const double slope = factors[0];
+      const double second = factors[1] * coordinates[1];
+      const double third = axes == 3 ? factors[2] * coordinates[2] : -0.0;
+      const double shift = factors[axes];
+      for (int64_t x = 0; x < width; ++x) {
+        next[x * axes + row] = 0.0 + slope * coordinate(x, width) + second + third + shift;
+      }
+    }
+    next += width * axes;
+  }
+}
+
 Operator make_affine_grid(const Node& node) {
   return [align_corners = node.flag("align_corners")](Context& context) {
     const Shape size = integer_list(context.input(1));
@@ -69,24 +97,7 @@ Operator make_affine_grid(const Node& node) {
     shape.erase(1);
     shape.push_back(axes);
     Tensor grid = context.scratch(ElementType::kFloat64, shape);
-    auto* next = grid.data<double>();
-    for (int64_t point = 0; point < grid.size() / axes; ++point) {
-      double coordinates[3] = {};
-      int64_t rest = point;
-      for (int64_t i = 0; i < axes; ++i) {
-        const int64_t length = extent[axes - 1 - i];
-        const int64_t span = align_corners ? length - 1 : length;
-        const auto centered = static_cast<double>(2 * (rest % length) + 1 - length);
-        coordinates[i] = span == 0 ? -1 : centered / static_cast<double>(span);
-        rest /= length;
-      }
-      const double* factor = theta.data<double>() + rest * axes * (axes + 1);
-      for (int64_t row = 0; row < axes; ++row) {
-        double sum = 0;
-        for (int64_t i = 0; i < axes; ++i) sum += *factor++ * coordinates[i];
-        *next++ = sum + *factor++;
-      }
-    }
+    if (grid.size() > 0) map_points(theta, extent, align_corners, grid);
     context.set_output(0, converted(context, grid, context.input(0).type()));
   };
 }

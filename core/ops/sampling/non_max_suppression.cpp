@@ -4,6 +4,7 @@
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/indexing/ranking.h"
+#include <functional>
 
 namespace isonnx {
 namespace {
@@ -65,10 +66,13 @@ void suppress(Context& context, bool centered) {
       if (given == nullptr || score[i] > least_score)
         candidates.push_back({~order_key(score[i]), i});
     }
-    sort_ranked(candidates);
+    // The limit is often reached long before the last candidate, so they are not all sorted.
+    std::ranges::make_heap(candidates, std::greater());
     kept.clear();
     const int64_t image = row / classes;
-    for (const Ranked& candidate : candidates) {
+    for (; !candidates.empty(); candidates.pop_back()) {
+      std::ranges::pop_heap(candidates, std::greater());
+      const Ranked& candidate = candidates.back();
       const Box box(boxes.data<float>() + (image * count + candidate.index) * 4, centered);
       if (std::ranges::any_of(kept,
                               [&](const Box& other) { return box.overlaps(other, overlap); })) {

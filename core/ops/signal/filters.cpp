@@ -6,6 +6,7 @@
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/tensor_work.h"
+#include <algorithm>
 
 namespace isonnx {
 namespace {
@@ -29,7 +30,7 @@ Operator make_window(const Node& node, double constant, double first, double sec
       const auto cosine = [&](int64_t steps) { return math::circle_point(steps, period).cosine; };
       // A symmetric window of one sample has only its middle.
       weights.data<double>()[i] =
-          period == 0 ? 1 : (constant + second * cosine(2 * i)) - first * cosine(i);
+          period == 0 ? 1 : (second == 0 ? constant : constant + second * cosine(2 * i)) - first * cosine(i);
     }
     convert_into(context.kernels(), weights, y);
   };
@@ -61,11 +62,13 @@ void mel_weight_matrix(Context& context) {
          " must be in order, and between 0 and half the sample rate of ", rate);
   }
   Tensor weights = context.scratch(ElementType::kFloat64, y.shape());
+  fill(context.kernels(), weights, 0);
   for (int64_t band = 0; band < bands; ++band) {
     const double left = corner(band);
     const double peak = corner(band + 1);
     const double right = corner(band + 2);
-    for (int64_t bin = 0; bin < bins; ++bin) {
+    const auto last = std::min(static_cast<int64_t>(right), bins - 1);
+    for (auto bin = static_cast<int64_t>(left); bin <= last; ++bin) {
       const auto x = static_cast<double>(bin);
       double weight = x == peak ? 1 : 0;
       if (x > left && x < peak) weight = (x - left) / (peak - left);

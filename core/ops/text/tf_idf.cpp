@@ -7,6 +7,8 @@
 #include "ops/definition.h"
 #include "ops/indexing/vocabulary.h"
 #include "ops/shape/tensor_argument.h"
+#include <cstring>
+#include "ops/tensor_work.h"
 
 namespace isonnx {
 namespace {
@@ -46,9 +48,9 @@ class TfIdfVectorizer {
     const Tensor tokens = tokens_.find_all(context, x);
     Tensor counts = context.scratch(ElementType::kInt64, {std::ssize(columns_)});
     const int64_t length = x.size() / rows;
-    std::ranges::fill(y.values<float>(), 0.0F);
+    fill(context.kernels(), y, 0);
     for (int64_t row = 0; row < rows; ++row) {
-      std::ranges::fill(counts.values<int64_t>(), 0);
+      std::memset(counts.data(), 0, counts.byte_size());
       count_grams(tokens.data<int64_t>() + row * length, length, counts.data<int64_t>());
       for (size_t gram = 0; gram < columns_.size(); ++gram) {
         const int64_t count = counts.data<int64_t>()[gram];
@@ -85,7 +87,16 @@ class TfIdfVectorizer {
 
   int64_t edge(int64_t from, int64_t token) const { return from * (tokens_.size() + 1) + token; }
 
+  // 0 if there is none. Most lookups are settled without the hash table.
+  int64_t successor(int64_t state, int64_t token) const {
+    if (state == 0) return first_states_[token];
+    if (is_prefix_[state] == 0 || token == tokens_.size()) return 0;
+    const auto entry = next_.find(edge(state, token));
+    return entry != next_.end() ? entry->second : 0;
+  }
+
   void add_grams(const Tensor& pool, const std::vector<int64_t>& starts) {
+    first_states_.resize(tokens_.size() + 1);
     int64_t gram = 0;
     for (int64_t length = 1; length <= std::ssize(starts); ++length) {
       int64_t at = starts[length - 1];
@@ -103,6 +114,9 @@ class TfIdfVectorizer {
           const auto [entry, is_new] =
               next_.try_emplace(edge(state, tokens_.find(pool, i)), std::ssize(gram_of_));
           if (is_new) gram_of_.push_back(-1);
+          if (state == 0) first_states_[tokens_.find(pool, i)] = entry->second;
+          is_prefix_.resize(gram_of_.size());
+          is_prefix_[state] = 1;
           state = entry->second;
         }
         if (length >= shortest_) gram_of_[state] = gram;
@@ -117,9 +131,8 @@ class TfIdfVectorizer {
         int64_t state = 0;
         for (int64_t at = first, size = 1; at < length && size <= longest_;
              at += distance, ++size) {
-          const auto entry = next_.find(edge(state, tokens[at]));
-          if (entry == next_.end()) break;
-          state = entry->second;
+          state = successor(state, tokens[at]);
+          if (state == 0) break;
           // A single token is the same at every distance, and counts once.
           if (gram_of_[state] >= 0 && (size > 1 || distance == 1)) ++counts[gram_of_[state]];
         }
@@ -136,6 +149,8 @@ class TfIdfVectorizer {
   int64_t width_;
   std::vector<float> weights_;
   std::unordered_map<int64_t, int64_t> next_;
+  std::vector<int64_t> first_states_;  // For each token.
+  std::vector<uint8_t> is_prefix_;  // For each state.
   std::vector<int64_t> gram_of_{-1};  // For each state; negative where no n-gram ends.
 };
 

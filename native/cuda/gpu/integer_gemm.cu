@@ -100,7 +100,7 @@ void integer_gemm(Stream& stream, const IntegerGemmProblem& problem) {
     launch_fastest<false, kMediumTile, kThinTile>(stream, product);
   };
   with_epilogue(stream, problem.epilogue, sizes.batches * problem.rows, problem.columns,
-                problem.output, multiply);
+                problem.output, multiply, problem.epilogue_type);
 }
 
 }  // namespace isonnx::cuda
