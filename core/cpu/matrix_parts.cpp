@@ -60,7 +60,7 @@ void copy_matrix(const LaneKernels& lane_kernels, size_t element_bytes, const St
   if (element_bytes == 4) return lane_kernels.copy_words(copy);
   const bool fills = element_bytes == 1 && copy.source_column_stride == 0;
   if ((copy.source_column_stride == 1 || fills) && copy.target_column_stride == 1 &&
-      copy.columns >= 16) {
+      copy.columns >= 8) {
     const auto size = static_cast<ptrdiff_t>(element_bytes);
     for (ptrdiff_t row = 0; row < static_cast<ptrdiff_t>(copy.rows); ++row) {
       const auto* from =
@@ -75,7 +75,7 @@ void copy_matrix(const LaneKernels& lane_kernels, size_t element_bytes, const St
     return;
   }
   switch (element_bytes) {
-    case 1: return lanes::copy_one_by_one<uint8_t>(copy);
+    case 1: return lane_kernels.copy_bytes(copy);
     case 2: return lanes::copy_one_by_one<uint16_t>(copy);
     case 8: return lanes::copy_one_by_one<uint64_t>(copy);
     default: return lanes::copy_one_by_one<SixteenBytes>(copy);

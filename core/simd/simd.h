@@ -117,6 +117,13 @@ ISONNX_INLINE double zero_unless(bool mask, double x) { return mask ? x : 0.0; }
 ISONNX_INLINE float relu(float x) { return x <= 0 ? 0.0f : x; }
 ISONNX_INLINE double relu(double x) { return x <= 0 ? 0.0 : x; }
 
+#if !defined(ISONNX_ISA_AVX2) && !defined(ISONNX_ISA_WASM128) && !defined(ISONNX_ISA_WASM_RELAXED)
+// Four vectors of numbers from 0 to 255.
+ISONNX_INLINE void store_bytes(uint8_t* target, const Ints* four) {
+  for (int i = 0; i < 4; ++i) store_ints(target + i * kLanes, four[i]);
+}
+#endif
+
 ISONNX_INLINE Floats splat(float value) { return value; }
 
 ISONNX_INLINE Floats load_bfloat16(const uint16_t* source) {

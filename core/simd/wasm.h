@@ -74,6 +74,10 @@ ISONNX_INLINE Floats at_most(Floats x, Floats high) {
 
 ISONNX_INLINE Ints to_ints(Floats x) { return wasm_i32x4_trunc_sat_f32x4(raw(x)); }
 
+ISONNX_INLINE void store_bytes(uint8_t* target, const Ints* four) {
+  wasm_v128_store(target, wasm_u8x16_narrow_i16x8(wasm_u16x8_narrow_i32x4(four[0].native, four[1].native), wasm_u16x8_narrow_i32x4(four[2].native, four[3].native)));
+}
+
 ISONNX_INLINE Floats load_partial(const float* source, int count) {
   switch (count) {
     case 0: return 0.0f;

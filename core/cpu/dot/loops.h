@@ -113,6 +113,14 @@ ISONNX_INLINE Value opaque(Value value) {
   return value;
 }
 
+// Node 20's V8 loads all of a basic block's operands before it computes anything, and has 15 vector
+// registers for them and the sums. An exit that is never taken ends a block.
+#ifdef __wasm__
+inline constexpr bool kHasShortBlocks = true;
+#else
+inline constexpr bool kHasShortBlocks = false;
+#endif
+
 template <bool kFused>
 void multiply(const Product& product);
 // Returns how many columns are done, which is none unless a has enough zeros.

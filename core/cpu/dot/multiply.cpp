@@ -66,17 +66,13 @@ template <bool kFused, int kRows, int kVectors>
 struct Tile {
   Floats sums[kRows][kVectors];
 
-  // Node 20's V8 loads all of a basic block's operands before it computes anything. So a block may
-  // hold only as many rows as there are registers to spare, less one for an unfused product.
-  static constexpr bool starts_block([[maybe_unused]] int row) {
-#ifdef __wasm__
-    return kRows == kTallTile && row > 0 && row % (kFused ? 3 : 2) == 0;
-#else
-    return false;
-#endif
+  // A block may hold only as many rows as there are registers to spare, less one for an unfused
+  // product.
+  static constexpr bool starts_block(int row) {
+    return kHasShortBlocks && kRows == kTallTile && row > 0 && row % (kFused ? 3 : 2) == 0;
   }
 
-  // Always returns true, as `left` is positive. The exit that is never taken ends a basic block.
+  // Always returns true, as `left` is positive.
   ISONNX_INLINE bool add_links(const float* const* a, int k, const float* b, ptrdiff_t panel_stride,
                                int left) {
     Floats weights[kVectors];
@@ -87,6 +83,7 @@ struct Tile {
       const Floats x = a[i][k];
       ISONNX_UNROLL
       for (int v = 0; v < kVectors; ++v) {
+        if (kHasShortBlocks && kRows == 1 && v == 4 && left == -1 - k) [[unlikely]] return false;
         if (i == 0) {
           weights[v] =
               simd::load(b + v / kPanelVectors * panel_stride + v % kPanelVectors * kLanes);

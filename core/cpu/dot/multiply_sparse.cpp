@@ -41,7 +41,8 @@ struct Chains {
     sums[kVectors - 1] = load_up_to(c + (kVectors - 1) * kLanes, last_lanes);
   }
 
-  ISONNX_INLINE void add_link(const float* b, ptrdiff_t panel_stride) {
+  // Always returns true.
+  ISONNX_INLINE bool add_link(const float* b, ptrdiff_t panel_stride) {
     const auto k = static_cast<size_t>(__builtin_ctzll(links));
     links &= links - 1;
     const Floats x = a[k];
@@ -49,8 +50,11 @@ struct Chains {
     ISONNX_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       if (v % kPanelVectors == 0) b = opaque(v == 0 ? b : b + panel_stride);
+      const bool starts_block = v % (kVectors == 12 ? 2 : 4) == 0 && (v > 0 || kVectors == 4);
+      if (kHasShortBlocks && starts_block && b == nullptr) [[unlikely]] return false;
       sums[v] = add_loaded_product<kFused>(sums[v], x, b + v % kPanelVectors * kLanes);
     }
+    return true;
   }
 
   ISONNX_INLINE void end(const float* addends, const Bounds* bounds, float* c, int last_lanes) {
@@ -109,13 +113,16 @@ template <bool kFused, int kVectors>
       Chains<kFused, kVectors> lower;
       lower.begin(piece, row + 1, c + stride, last_lanes);
       while (upper.links != 0 && lower.links != 0) {
-        upper.add_link(b, panel_stride);
-        lower.add_link(b, panel_stride);
+        if (!upper.add_link(b, panel_stride) || !lower.add_link(b, panel_stride)) return;
       }
-      while (lower.links != 0) lower.add_link(b, panel_stride);
+      while (lower.links != 0) {
+if (!lower.add_link(b, panel_stride)) return;
+}
       lower.end(addends, product.bounds, c + stride, last_lanes);
     }
-    while (upper.links != 0) upper.add_link(b, panel_stride);
+    while (upper.links != 0) {
+if (!upper.add_link(b, panel_stride)) return;
+}
     upper.end(addends, product.bounds, c, last_lanes);
   }
 }

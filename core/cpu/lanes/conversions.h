@@ -12,7 +12,7 @@ template <class Source, class Target, class Convert>
 ISONNX_INLINE size_t convert_vectors(const void* source, void* target, size_t count,
                                      const Convert& convert) {
   count -= count % simd::kLanes;
-  _Pragma("GCC unroll 2")
+  ISONNX_KEEP_ROLLED
   for (size_t i = 0; i < count; i += simd::kLanes) {
     convert(static_cast<const Source*>(source) + i, static_cast<Target*>(target) + i);
   }
@@ -54,18 +54,37 @@ inline size_t widen(ElementType type, const void* source, float* target, size_t 
   }
 }
 
+// The low bits of each lane are what the number becomes as an integer of 8 or 16 bits, or a bool.
 template <class Integer>
-size_t narrow_to_integers(const float* source, void* target, size_t count) {
-  constexpr bool kIsSigned = std::is_signed_v<Integer>;
-  constexpr float kValues = 1 << (8 * sizeof(Integer));
-  const simd::Floats low = kIsSigned ? -kValues / 2 : 0;
-  const simd::Floats high = (kIsSigned ? kValues / 2 : kValues) - 1;
-  return convert_vectors<float, Integer>(source, target, count, [&](const float* x, Integer* y) {
-    const simd::Floats value = simd::load(x);
+ISONNX_INLINE simd::Ints narrowed(simd::Floats x) {
+  if constexpr (std::is_same_v<Integer, bool>) {
+    return simd::select(x == 0.0f, simd::Ints(0), simd::Ints(1));
+  } else {
+    constexpr bool kIsSigned = std::is_signed_v<Integer>;
+    constexpr float kValues = 1 << (8 * sizeof(Integer));
+    const simd::Floats low = kIsSigned ? -kValues / 2 : 0;
+    const simd::Floats high = (kIsSigned ? kValues / 2 : kValues) - 1;
     // With the bound first, a NaN gives the bound.
-    const simd::Floats raised = kIsSigned ? simd::zero_unless(value == value, simd::at_least(value, low)) : simd::at_least(low, value);
-    // The sum's low bits are the whole number.
-    simd::store_ints(y, simd::to_bits(simd::trunc(simd::at_most(raised, high)) + 0x1.8p23f));
+    x = kIsSigned ? simd::zero_unless(x == x, simd::at_least(x, low)) : simd::at_least(low, x);
+    return simd::to_bits(simd::trunc(simd::at_most(x, high)) + 0x1.8p23f);
+  }
+}
+
+template <class Byte>
+ISONNX_INLINE void store_as_bytes(void* target, const simd::Floats* four) {
+  simd::Ints bytes[4];
+  ISONNX_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    bytes[i] = narrowed<Byte>(four[i]);
+    if constexpr (!std::is_same_v<Byte, bool>) bytes[i] = bytes[i] & 0xff;
+  }
+  simd::store_bytes(static_cast<uint8_t*>(target), bytes);
+}
+
+template <class Integer, class Stored = Integer>
+size_t narrow_to_integers(const float* source, void* target, size_t count) {
+  return convert_vectors<float, Stored>(source, target, count, [](const float* x, Stored* y) {
+    simd::store_ints(y, narrowed<Integer>(simd::load(x)));
   });
 }
 
@@ -80,10 +99,7 @@ inline size_t narrow(ElementType type, const float* source, void* target, size_t
       return convert_vectors<float, int32_t>(source, target, count, [](const float* x, auto y) {
         simd::store_ints(y, simd::to_ints(simd::load(x)));
       });
-    case kBool:
-      return convert_vectors<float, uint8_t>(source, target, count, [](const float* x, auto y) {
-        simd::store_ints(y, simd::select(simd::load(x) == 0.0f, simd::Ints(0), simd::Ints(1)));
-      });
+    case kBool: return narrow_to_integers<bool, uint8_t>(source, target, count);
     case kFloat16:
       return convert_vectors<float, uint16_t>(
           source, target, count, [](auto x, auto y) { simd::store_float16(y, simd::load(x)); });

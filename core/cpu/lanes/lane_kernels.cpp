@@ -10,7 +10,7 @@ inline namespace ISONNX_ISA {
 
 const LaneKernels& lane_kernels() {
   static constexpr LaneKernels kKernels{lanes::type_kernels<float>(), lanes::kWideKernels, lanes::widen, lanes::narrow, lanes::convert_wide,
-                                        lanes::copy_words, lanes::gather_words, lanes::draw};
+                                        lanes::copy_bytes, lanes::copy_words, lanes::gather_words, lanes::draw};
   return kKernels;
 }
 

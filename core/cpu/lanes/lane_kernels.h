@@ -60,6 +60,7 @@ struct LaneKernels {
   // Likewise, for the common pairs with a type of 64 bits.
   size_t (*convert_wide)(ElementType from, const void* source, ElementType to, void* target, size_t count);
 
+  void (*copy_bytes)(const StridedCopy& copy);
   // For any elements of four bytes.
   void (*copy_words)(const StridedCopy& copy);
   // Row i of the target is row rows[i] of the source.

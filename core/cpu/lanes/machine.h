@@ -3,6 +3,7 @@
 
 #include "cpu/lanes/machine_code.h"
 #include "cpu/lanes/rows.h"
+#include "cpu/lanes/conversions.h"
 
 namespace isonnx {
 inline namespace ISONNX_ISA {
@@ -58,6 +59,17 @@ class Accumulator {
     for_each([&](int i) ISONNX_INLINE_LAMBDA { lanes::store(target + i * kWidth<T>, vectors_[i]); });
   }
 
+  // Floats may go straight to bytes.
+  ISONNX_INLINE void store(std::byte* target, ElementType type) const {
+    if constexpr (std::is_same_v<T, float>) {
+      if (type == ElementType::kFloat32) [[likely]] return store(reinterpret_cast<T*>(target));
+      if (type == ElementType::kUint8) return store_narrow<uint8_t>(target);
+      return type == ElementType::kInt8 ? store_narrow<int8_t>(target) : store_narrow<bool>(target);
+    } else {
+      store(reinterpret_cast<T*>(target));
+    }
+  }
+
   // Replaces each vector by function(vector, its position in the block).
   template <class Function>
   ISONNX_INLINE void update(const Function& function) {
@@ -66,6 +78,12 @@ class Accumulator {
 
  private:
   static constexpr int kVectors = kBlock<T> / kWidth<T>;
+
+  template <class Byte>
+  ISONNX_INLINE void store_narrow(std::byte* target) const {
+    ISONNX_UNROLL
+    for (int i = 0; i < kVectors; i += 4) store_as_bytes<Byte>(target + i * kWidth<T>, vectors_ + i);
+  }
 
   // Floats stay in registers. The other types are left to the compiler, which vectorizes loops.
   template <class Body>
@@ -172,7 +190,7 @@ struct BlockRun {
     }
   }
 
-  ISONNX_INLINE void run(const MachineStep* end, T* target) {
+  ISONNX_INLINE void run(const MachineStep* end, std::byte* target) {
     static_assert(static_cast<int>(Action::kFirstPhrase) + sizeof(phrases::kAll) / sizeof(Phrase) ==
                   42);
     perform<Action::kLoad>();
@@ -193,7 +211,7 @@ struct BlockRun {
 #undef ISONNX_TEN_CASES
 #undef ISONNX_CASE
     }
-    a.store(target);
+    a.store(target, task.output_type);
   }
 
   const MachineTask& task;
@@ -233,13 +251,14 @@ bool run_machine(MachineTask& task) {
   const size_t per_row_mask = is_joined ? SIZE_MAX : 0;
 
   bool is_defined = true;
-  alignas(64) T overlap[kBlock<T>];
+  const int shift = sizeof(T) == 4 && task.output_type != ElementType::kFloat32 ? 2 : 0;
+  alignas(64) std::byte overlap[kBlockBytes];
   std::byte* output = task.output;
   for (size_t row = 0; row < task.rows; ++row, output += task.output_row_bytes) {
     enter_row<T>(task);
     size_t position = has_overlap ? last : 0;
     size_t phase = has_overlap ? last_phase : 0;
-    T* target = has_overlap ? overlap : reinterpret_cast<T*>(output);
+    std::byte* target = has_overlap ? overlap : output;
     do {
       const size_t offsets[] = {0, position, phase, position & per_row_mask};
       BlockRun<T>(task, offsets, is_defined).run(task.end_of_steps, target);
@@ -247,11 +266,12 @@ bool run_machine(MachineTask& task) {
       phase += phase_step;
       if (phase >= period) phase -= period;
       if (target == overlap) position = phase = 0;
-      target = reinterpret_cast<T*>(output + position);
+      target = output + (position >> shift);
     } while (position <= last);
-    if (has_overlap) {
+    if (has_overlap && shift != 0) __builtin_memcpy(output + last / 4, overlap, kBlockBytes / 4);
+    if (has_overlap && shift == 0) {
       Accumulator<T> block;
-      block.load(overlap);
+      block.load(reinterpret_cast<const T*>(overlap));
       block.store(reinterpret_cast<T*>(output + last));
     }
   }

@@ -117,6 +117,7 @@ struct MachineTask {
   RowInput row_inputs[kMaxProgramInputs];
   size_t row_input_count;
   std::byte* output;
+  ElementType output_type;  // The program's, or for float32 also int8, uint8 or bool.
   ptrdiff_t output_row_bytes;
   size_t rows;
   size_t length;

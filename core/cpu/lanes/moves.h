@@ -56,29 +56,27 @@ ISONNX_INLINE void copy_row(const float* source, float* target, size_t length) {
   }
 }
 
-ISONNX_INLINE void transpose_square(const float* source, ptrdiff_t source_stride, float* target,
-                                    ptrdiff_t target_stride) {
+// Narrower elements are widened on the way.
+template <class T>
+ISONNX_INLINE void transpose_square(const T* source, ptrdiff_t source_stride, T* target, ptrdiff_t target_stride) {
   simd::Floats square[simd::kLanes];
   ISONNX_UNROLL
-  for (int i = 0; i < simd::kLanes; ++i) {
-    square[i] = simd::load(source + i * source_stride);
-  }
+  for (int i = 0; i < simd::kLanes; ++i) square[i] = simd::from_bits(simd::load_ints(source + i * source_stride));
   simd::transpose(square);
   ISONNX_UNROLL
-  for (int i = 0; i < simd::kLanes; ++i) {
-    simd::store(target + i * target_stride, square[i]);
-  }
+  for (int i = 0; i < simd::kLanes; ++i) simd::store_ints(target + i * target_stride, simd::to_bits(square[i]));
 }
 
 // The source's columns and the target's rows are dense, and both are at least a vector long.
-inline void transpose_words(const StridedCopy& copy) {
+template <class T>
+void transpose_squares(const StridedCopy& copy) {
   constexpr ptrdiff_t kSide = simd::kLanes;
-  constexpr ptrdiff_t kLine = 16;    // Rows that share the source's cache lines.
+  constexpr ptrdiff_t kLine = 64 / sizeof(T);  // Rows that share the source's cache lines.
   constexpr ptrdiff_t kStrip = 256;  // Columns whose pages stay in the translation cache.
   const auto rows = static_cast<ptrdiff_t>(copy.rows);
   const auto columns = static_cast<ptrdiff_t>(copy.columns);
-  const auto* source = static_cast<const float*>(copy.source);
-  auto* target = static_cast<float*>(copy.target);
+  const auto* source = static_cast<const T*>(copy.source);
+  auto* target = static_cast<T*>(copy.target);
   const ptrdiff_t source_stride = copy.source_column_stride;
   const ptrdiff_t target_stride = copy.target_row_stride;
   for (ptrdiff_t strip = 0; strip < columns; strip += kStrip) {
@@ -162,13 +160,19 @@ inline void copy_words(const StridedCopy& copy) {
       cover_row(columns, [&](size_t i) ISONNX_INLINE_LAMBDA { store(target + i, value); });
     });
   } else if (has_vector_rows && copy.source_row_stride == 1 && copy.rows >= simd::kLanes) {
-    transpose_words(copy);
+    transpose_squares<uint32_t>(copy);
   } else {
     StridedCopy rest = copy;
     if (copy.source_row_stride == 1 && copy.target_column_stride == 1)
       start_narrow_transposition(rest);
     copy_one_by_one<float>(rest);
   }
+}
+
+inline void copy_bytes(const StridedCopy& copy) {
+  const bool transposes = copy.source_row_stride == 1 && copy.target_column_stride == 1 &&
+                          smaller(copy.rows, copy.columns) >= simd::kLanes;
+  return transposes ? transpose_squares<uint8_t>(copy) : copy_one_by_one<uint8_t>(copy);
 }
 
 inline void gather_words(const void* source, const size_t* rows, size_t count, size_t width,
