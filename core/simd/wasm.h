@@ -19,35 +19,46 @@ ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
   return as_floats(wasm_v128_bitselect(raw(yes), raw(no), mask.native));
 }
 
-ISONNX_OUTLINE Floats fma_lane_by_lane(Floats a, Floats b, Floats c) {
-  for (int i = 0; i < kLanes; ++i)
-    c.native[i] = fma_in_software(lane(a, i), lane(b, i), lane(c, i));
-  return c;
+// Two lanes as float64, and back.
+ISONNX_INLINE v128_t lower_doubles(Floats x) { return wasm_f64x2_promote_low_f32x4(raw(x)); }
+ISONNX_INLINE v128_t upper_doubles(Floats x) {
+  return wasm_f64x2_promote_low_f32x4(wasm_i64x2_shuffle(raw(x), raw(x), 1, 1));
+}
+ISONNX_INLINE Floats narrow_doubles(v128_t lower, v128_t upper) {
+  return as_floats(wasm_i64x2_shuffle(wasm_f32x4_demote_f64x2_zero(lower), wasm_f32x4_demote_f64x2_zero(upper), 0, 2));
 }
 
-// a * b + c in float64, for the lower two lanes.
-ISONNX_INLINE v128_t widened_multiply_add(v128_t a, v128_t b, v128_t c) {
-  return wasm_f64x2_add(
-      wasm_f64x2_mul(wasm_f64x2_promote_low_f32x4(a), wasm_f64x2_promote_low_f32x4(b)),
-      wasm_f64x2_promote_low_f32x4(c));
+// The float64 sum, rounded to odd. That keeps the evidence that a rounding to float32 needs.
+ISONNX_INLINE v128_t odd_sum(v128_t a, v128_t b) {
+  const v128_t sum = wasm_f64x2_add(a, b);
+  const v128_t share = wasm_f64x2_sub(sum, a);
+  const v128_t error = wasm_f64x2_add(wasm_f64x2_sub(a, wasm_f64x2_sub(sum, share)), wasm_f64x2_sub(b, share));
+  // Both are multiples of 2^-298, so this cannot underflow. It is NaN if the sum is not finite.
+  const v128_t lean = wasm_f64x2_mul(error, sum);
+  const v128_t is_too_far = wasm_f64x2_lt(lean, v128_t{});
+  const v128_t is_inexact = is_too_far | wasm_f64x2_gt(lean, v128_t{});
+  return wasm_i64x2_add(sum, is_too_far) | wasm_u64x2_shr(is_inexact, 63);
+}
+
+ISONNX_OUTLINE Floats fma_with_care(Floats a, Floats b, Floats c) {
+  return narrow_doubles(odd_sum(wasm_f64x2_mul(lower_doubles(a), lower_doubles(b)), lower_doubles(c)),
+                        odd_sum(wasm_f64x2_mul(upper_doubles(a), upper_doubles(b)), upper_doubles(c)));
 }
 
 // The product is exact in float64, so narrowing the float64 sum is wrong only if that sum fell on
 // the midpoint of two floats. Those sums, and the ones in float32's subnormal range, where the
 // midpoints lie at other bits, take the slow and exact way.
 ISONNX_INLINE Floats fma_in_software(Floats a, Floats b, Floats c) {
-  const auto upper = [](Floats x) { return wasm_i64x2_shuffle(raw(x), raw(x), 1, 1); };
-  const v128_t low = widened_multiply_add(raw(a), raw(b), raw(c));
-  const v128_t high = widened_multiply_add(upper(a), upper(b), upper(c));
+  const v128_t low = wasm_f64x2_add(wasm_f64x2_mul(lower_doubles(a), lower_doubles(b)), lower_doubles(c));
+  const v128_t high = wasm_f64x2_add(wasm_f64x2_mul(upper_doubles(a), upper_doubles(b)), upper_doubles(c));
   const Ints low_words = wasm_i32x4_shuffle(low, high, 0, 2, 4, 6);
   const Ints high_words = Ints(wasm_i32x4_shuffle(low, high, 1, 3, 5, 7)) & INT32_MAX;
   constexpr int32_t kSmallestNormal = (1023 - 126) << 20;
   const Mask is_midpoint = (low_words << 3) == INT32_MIN;
   const Mask is_subnormal = (high_words > 0) & (high_words < kSmallestNormal);
   if (any(is_midpoint | is_subnormal)) [[unlikely]]
-    return fma_lane_by_lane(a, b, c);
-  return as_floats(wasm_i64x2_shuffle(wasm_f32x4_demote_f64x2_zero(low),
-                                      wasm_f32x4_demote_f64x2_zero(high), 0, 2));
+    return fma_with_care(a, b, c);
+  return narrow_doubles(low, high);
 }
 
 #ifdef ISONNX_ISA_WASM_RELAXED

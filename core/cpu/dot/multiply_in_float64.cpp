@@ -2,10 +2,11 @@
 //
 // The product of two floats is exact in float64. The float64 sum is then rounded to 24 bits by
 // adding half a unit to its bits and clearing the low 29. That is the FMA's result, unless
-// - the float64 sum lay on the midpoint of two floats. Such a run of links is done again.
+// - the float64 sum lay on the midpoint of two floats. Such a piece of links is done again.
 // - the sum is out of float32's normal range. With every product that is not 0 between 2^-102 and
 //   2^102, each sum is a multiple of 2^-149, and so exact where it is subnormal, and no link is
-//   large enough to carry a finite sum to infinity. Other tiles take simd::fma throughout.
+//   large enough to carry a finite sum to infinity. Other pieces take the slow way throughout.
+// In that range the weights are finite, so zeros are skipped as zeros.h explains.
 #include "cpu/dot/loops.h"
 
 #ifdef ISONNX_ISA_WASM128
@@ -15,10 +16,9 @@ inline namespace ISONNX_ISA {
 namespace dot {
 namespace {
 
-constexpr int kRows = 3;
-constexpr int kRun = 64;  // Links between two looks for midpoints.
-constexpr int kMaxLinks = 256;
-constexpr int kMaxColumns = 256;
+constexpr int kLinks = 64;  // Of a piece.
+constexpr int kRows = 40;
+constexpr int kStripVectors = 4;
 
 // The least magnitude above 0 and the greatest. They are kept as bits, which order as numbers do.
 struct MagnitudeRange {
@@ -39,151 +39,199 @@ struct MagnitudeRange {
   v128_t greatest = wasm_f32x4_splat(1);
 };
 
-// Some links of a tile's rows, each as float64 in both lanes.
-struct WideRows {
-  void fill(const Product& product, int row, int first_link, int links) {
-    range = {};
-    const int last = product.rows - row - 1;
-    const float* const* table = product.a + row;
-    int k = first_link;
-    for (int link = 0; link < links; ++link, ++k) {
-      for (; k >= product.segment_length; k -= product.segment_length) table += product.rows;
-      ISONNX_UNROLL
-      for (int i = 0; i < kRows; ++i) {
-        const float x = table[lesser(i, last)][k];
-        range.include(x);
-        values[link][i] = wasm_f64x2_splat(x);
+// A piece of a strip of columns, as float64.
+struct WideWeights {
+  using Link = v128_t[2 * kStripVectors];
+
+  // Vectors beyond the last column repeat the first.
+  void fill(const Product& product, int first_link, int count, int column) {
+    MagnitudeRange all;
+    for (int v = 0; v < kStripVectors; ++v) {
+      const int at = column + v * kLanes < product.columns ? column + v * kLanes : column;
+      const float* b = product.b + at / kPanelWidth * product.b_panel_stride + at % kPanelWidth +
+                       first_link * product.b_row_stride;
+      for (int k = 0; k < count; ++k, b += product.b_row_stride) {
+        all.include(simd::load(b));
+        links[k][2 * v] = wasm_f64x2_promote_low_f32x4(wasm_v128_load64_zero(b));
+        links[k][2 * v + 1] = wasm_f64x2_promote_low_f32x4(wasm_v128_load64_zero(b + 2));
       }
     }
+    range = all;
   }
 
-  v128_t values[kMaxLinks][kRows];
+  Link links[kLinks];
   MagnitudeRange range;
 };
 
-void add_exactly(Floats* sums, const v128_t* a, const float* b, ptrdiff_t stride, int count) {
-  for (; count > 0; --count, b += stride) {
-    for (int i = 0; i < kRows; ++i, ++a) {
-      const Floats x = static_cast<float>(wasm_f64x2_extract_lane(*a, 0));
-      sums[i] = simd::fma(x, simd::load(b), sums[i]);
+// A piece of one row.
+struct WideRow {
+  struct Link {
+    double value;
+    const v128_t* weights;
+  };
+
+  void fill(const Product& product, int row, int first_link, int count, const WideWeights& weights) {
+    MagnitudeRange all;
+    const int length = product.segment_length;
+    const float* const* segment = product.a + first_link / length * product.rows + row;
+    int end = 0;
+    for (int i = 0, k = first_link % length; i < count; ++i, ++k) {
+      if (k == length) {
+        k = 0;
+        segment += product.rows;
+      }
+      const float x = (*segment)[k];
+      all.include(x);
+      values[i] = x;
+      nonzeros[end] = {x, weights.links[i]};
+      end += x != 0 ? 1 : 0;
     }
+    range = all;
+    nonzero_count = end;
+  }
+
+  MagnitudeRange range;
+  Link nonzeros[kLinks];
+  int nonzero_count;
+  float values[kLinks];
+};
+
+template <int kVectors>
+ISONNX_INLINE void widen(const Floats* sums, v128_t* wide) {
+  ISONNX_UNROLL
+  for (int v = 0; v < kVectors; ++v) {
+    wide[2 * v] = simd::lower_doubles(sums[v]);
+    wide[2 * v + 1] = simd::upper_doubles(sums[v]);
   }
 }
 
 // Leaves the sums alone if it meets a midpoint.
-bool try_to_add(Floats* sums, const v128_t* a, const float* b, ptrdiff_t stride, int count) {
+template <int kVectors>
+[[gnu::noinline]] bool try_to_add(Floats* sums, const WideRow& row) {
   // Volatile, or the engine would build these anew at each use.
   static const volatile int64_t kHalf = int64_t{1} << 28;
   const v128_t half = wasm_i64x2_splat(kHalf);
   const v128_t kept = wasm_i64x2_splat(-2 * kHalf);
-  v128_t wide[kRows][2];
-  ISONNX_UNROLL
-  for (int i = 0; i < kRows; ++i) {
-    const v128_t sum = simd::raw(sums[i]);
-    wide[i][0] = wasm_f64x2_promote_low_f32x4(sum);
-    wide[i][1] = wasm_f64x2_promote_low_f32x4(wasm_i64x2_shuffle(sum, sum, 1, 1));
-  }
-  v128_t least_rest = wasm_i32x4_splat(-1);
+  v128_t wide[2 * kVectors];
+  widen<kVectors>(sums, wide);
+  v128_t least_rest = ~half;
+  const WideRow::Link* const end = row.nonzeros + row.nonzero_count;
 #pragma GCC unroll 1
-  for (; count > 0; --count, a = opaque(a + kRows), b = opaque(b + stride)) {
-    const v128_t weights[2] = {wasm_f64x2_promote_low_f32x4(wasm_v128_load64_zero(b)),
-                               wasm_f64x2_promote_low_f32x4(wasm_v128_load64_zero(b + 2))};
+  for (const WideRow::Link* link = row.nonzeros; link != end; link = opaque(link + 1)) {
+    const v128_t x = wasm_v128_load64_splat(&link->value);
+    const v128_t* weights = opaque(link->weights);
     ISONNX_UNROLL
-    for (int i = 0; i < kRows; ++i) {
-      v128_t raised[2];
+    for (int v = 0; v < 2 * kVectors; v += 2) {
+      v128_t rests[2];
       ISONNX_UNROLL
-      for (int v = 0; v < 2; ++v) {
-        const v128_t sum = wasm_f64x2_add(wasm_f64x2_mul(a[i], weights[v]), wide[i][v]);
-        raised[v] = wasm_i64x2_add(sum, half);
-        wide[i][v] = wasm_v128_and(raised[v], kept);
+      for (int i = 0; i < 2; ++i) {
+        const v128_t sum = wasm_f64x2_add(wasm_f64x2_mul(x, weights[v + i]), wide[v + i]);
+        const v128_t raised = wasm_i64x2_add(sum, half);
+        wide[v + i] = raised & kept;
+        rests[i] = wasm_i32x4_sub(raised, wide[v + i]);
       }
-      const v128_t low_words = wasm_i32x4_shuffle(raised[0], raised[1], 0, 2, 4, 6);
-      least_rest = wasm_u32x4_min(least_rest, wasm_i32x4_shl(low_words, 3));
+      least_rest = wasm_u32x4_min(least_rest, wasm_u32x4_min(rests[0], rests[1]));
     }
   }
-  if (!wasm_i32x4_all_true(least_rest)) return false;
+  if (least_rest[0] == 0 || least_rest[2] == 0) return false;
   ISONNX_UNROLL
-  for (int i = 0; i < kRows; ++i) {
-    sums[i] = simd::as_floats(wasm_i64x2_shuffle(wasm_f32x4_demote_f64x2_zero(wide[i][0]),
-                                                 wasm_f32x4_demote_f64x2_zero(wide[i][1]), 0, 2));
-  }
+  for (int v = 0; v < kVectors; ++v) sums[v] = simd::narrow_doubles(wide[2 * v], wide[2 * v + 1]);
   return true;
 }
 
-// At most kMaxLinks links of kMaxColumns columns.
-class Part {
- public:
-  Part(const Product& product, int first_link, int links, int first_column, bool finishes)
-      : product_(product),
-        first_link_(first_link),
-        links_(links),
-        first_column_(first_column),
-        end_column_(lesser(first_column + kMaxColumns, product.columns)),
-        finishes_(finishes) {}
+template <int kVectors>
+[[gnu::noinline]] void add_exactly(Floats* sums, const WideRow& row, const WideWeights& weights, int count) {
+  for (int k = 0; k < count; ++k) {
+    const v128_t x = wasm_f64x2_splat(row.values[k]);
+    v128_t wide[2 * kVectors];
+    widen<kVectors>(sums, wide);
+    ISONNX_UNROLL
+    for (int v = 0; v < 2 * kVectors; ++v) wide[v] = simd::odd_sum(wasm_f64x2_mul(x, weights.links[k][v]), wide[v]);
+    ISONNX_UNROLL
+    for (int v = 0; v < kVectors; ++v) sums[v] = simd::narrow_doubles(wide[2 * v], wide[2 * v + 1]);
+  }
+}
 
-  void multiply() {
-    for (int column = first_column_; column < end_column_; column += kLanes) {
-      const float* b = weights_of(column);
-      MagnitudeRange range;
-      for (int k = 0; k < links_; ++k) range.include(simd::load(b + k * product_.b_row_stride));
-      ranges_[(column - first_column_) / kLanes] = range;
-    }
-    for (int row = 0; row < product_.rows; row += kRows) {
-      rows_.fill(product_, row, first_link_, links_);
-      for (int column = first_column_; column < end_column_; column += kLanes)
-        run_tile(row, column);
+// Whether each product is exact in float32, as those of float16 numbers are. Multiplying and then
+// adding has the FMA's bits then.
+bool has_short_products(const Product& product) {
+  const int depth = product.segments * product.segment_length;
+  MagnitudeRange ranges[2];
+  Ints seen[2] = {0, 0};
+  const auto include = [&](int side, Floats x) {
+    ranges[side].include(x);
+    seen[side] = seen[side] | simd::to_bits(x);
+  };
+  // Of 12 bits each.
+  const auto are_short = [&] { return !simd::any(((seen[0] | seen[1]) & 0xfff) != 0); };
+  for (int i = 0; i < product.segments * product.rows && are_short(); ++i) {
+    for (int k = 0; k < product.segment_length; ++k) include(0, product.a[i][k]);
+  }
+  for (int column = 0; column < product.columns && are_short(); column += kLanes) {
+    const float* b = product.b + column / kPanelWidth * product.b_panel_stride + column % kPanelWidth;
+    for (int k = 0; k < depth; ++k) include(1, simd::load(b + k * product.b_row_stride));
+  }
+  return are_short() && ranges[0].suits(ranges[1]);
+}
+
+class Work {
+ public:
+  explicit Work(const Product& product) : product_(product), depth_(product.segments * product.segment_length) {}
+
+  void multiply_rows(int first_row, int rows) {
+    for (int link = 0; link == 0 || link < depth_; link += kLinks) {
+      const int links = lesser(kLinks, depth_ - link);
+      for (int i = 0; i < rows && links > 0; ++i) rows_[i].fill(product_, first_row + i, link, links, weights_);
+      for (int column = 0; column < product_.columns; column += kStripVectors * kLanes) {
+        weights_.fill(product_, link, links, column);
+        const auto add = product_.columns - column > 2 * kLanes ? &Work::add_piece<4> : &Work::add_piece<2>;
+        (this->*add)(first_row, rows, column, link, links);
+      }
     }
   }
 
  private:
-  const float* weights_of(int column) const {
-    return product_.b + column / kPanelWidth * product_.b_panel_stride + column % kPanelWidth +
-           first_link_ * product_.b_row_stride;
-  }
-
-  void run_tile(int row, int column) const {
-    const int rows = lesser(kRows, product_.rows - row);
-    const int lanes = product_.columns - column;
-    const ptrdiff_t stride = product_.b_row_stride;
-    float* c = product_.c + row * product_.c_row_stride + column;
-    Floats sums[kRows] = {};
-    for (int i = 0; (product_.resumes || first_link_ > 0) && i < rows; ++i) {
-      sums[i] = load_up_to(c + i * product_.c_row_stride, lanes);
-    }
-    const bool in_range = rows_.range.suits(ranges_[(column - first_column_) / kLanes]);
-    const float* b = weights_of(column);
-    for (int k = 0; k < links_; k += kRun, b += kRun * stride) {
-      const int count = lesser(kRun, links_ - k);
-      if (in_range && opaque(try_to_add)(sums, rows_.values[k], b, stride, count)) continue;
-      add_exactly(sums, rows_.values[k], b, stride, count);
-    }
-    const Floats addend = finishes_ ? last_addend(product_.bias, column, lanes) : Floats(-0.0f);
-    for (Floats& sum : sums) sum += addend;
-    if (finishes_) apply_bounds<kRows>(product_.bounds, sums);
-    for (int i = 0; i < rows; ++i) {
-      store_up_to(c + i * product_.c_row_stride, sums[i], lanes);
+  template <int kVectors>
+  void add_piece(int first_row, int rows, int column, int link, int links) {
+    const int columns = product_.columns - column;
+    const int vectors = lesser(kVectors, (columns + kLanes - 1) / kLanes);
+    const bool finishes = product_.finishes && link + links == depth_;
+    float* c = product_.c + first_row * product_.c_row_stride + column;
+    for (int i = 0; i < rows; ++i, c += product_.c_row_stride) {
+      Floats sums[kVectors] = {};
+      ISONNX_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        const int at = v < vectors ? v * kLanes : 0;
+        if (product_.resumes || link > 0) sums[v] = load_up_to(c + at, columns - at);
+      }
+      const bool is_done = links == 0 || (rows_[i].range.suits(weights_.range) && opaque(try_to_add<kVectors>)(sums, rows_[i]));
+      if (!is_done) opaque(add_exactly<kVectors>)(sums, rows_[i], weights_, links);
+      for (int v = 0; v < vectors; ++v) {
+        const int lanes = columns - v * kLanes;
+        if (finishes) {
+          sums[v] += last_addend(product_.bias, column + v * kLanes, lanes);
+          apply_bounds<1>(product_.bounds, sums + v);
+        }
+        store_up_to(c + v * kLanes, sums[v], lanes);
+      }
     }
   }
 
   const Product& product_;
-  int first_link_;
-  int links_;
-  int first_column_;
-  int end_column_;
-  bool finishes_;
-  MagnitudeRange ranges_[kMaxColumns / kLanes];
-  WideRows rows_;
+  int depth_;
+  WideWeights weights_;
+  WideRow rows_[kRows];
 };
 
 }  // namespace
 
 void multiply_in_float64(const Product& product) {
-  const int depth = product.segments * product.segment_length;
-  for (int column = 0; column < product.columns; column += kMaxColumns) {
-    for (int link = 0; link == 0 || link < depth; link += kMaxLinks) {
-      const int links = lesser(kMaxLinks, depth - link);
-      Part(product, link, links, column, product.finishes && link + links == depth).multiply();
-    }
+  if (has_short_products(product)) return multiply<false>(product);
+  Work work(product);
+  const int parts = (product.rows + kRows - 1) / kRows;
+  for (int part = 0; part < parts; ++part) {
+    const int first = product.rows * part / parts;
+    work.multiply_rows(first, product.rows * (part + 1) / parts - first);
   }
 }
 
