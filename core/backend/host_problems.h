@@ -26,7 +26,7 @@ struct RankProblem {
   uint64_t flip;
   const uint64_t* keys;
   const float* floats;  // Or else these, each of which stands for its order_key().
-  int64_t* positions;  // [outer, k, inner]
+  int64_t* positions;   // [outer, k, inner]
 };
 
 // Numbers 2i and 2i + 1 come from philox(key, i, stream).

@@ -219,7 +219,7 @@ struct ConvProblem {
   const void* input;
   const void* weights;
   bool weights_are_finite = false;  // Or else it is not known.
-  const void* bias = nullptr;  // [output_channels]
+  const void* bias = nullptr;       // [output_channels]
   void* output;
   Epilogue epilogue;
 

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <string>
 
-#include "base/fail.h"
 #include <span>
+#include "base/fail.h"
 
 namespace isonnx {
 
@@ -33,7 +33,8 @@ Tensor with_plain_truths(const Tensor& flags) {
   const std::span bytes(flags.data<uint8_t>(), flags.byte_size());
   uint64_t seen = 0;
   size_t i = 0;
-  for (uint64_t eight = 0; i + 8 <= bytes.size(); i += 8, seen |= eight) std::memcpy(&eight, &bytes[i], 8);
+  for (uint64_t eight = 0; i + 8 <= bytes.size(); i += 8, seen |= eight)
+    std::memcpy(&eight, &bytes[i], 8);
   for (; i < bytes.size(); ++i) seen |= bytes[i];
   if ((seen & 0xfefefefefefefefe) == 0) return flags;
   Tensor truths(ElementType::kBool, flags.shape());

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <bit>
 #include <compare>
 #include <cstdint>
 #include <span>
-#include <bit>
 
 namespace isonnx {
 

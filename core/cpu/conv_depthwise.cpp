@@ -26,7 +26,8 @@ class LineRunner {
     }
     phases_ = run_taps_ > 1 ? width_.dilation : 1;
     const int64_t near = kNearFloats / job.problem.groups / kPixels * kPixels;
-    const int64_t pixels = job.epilogue.has_program() ? std::clamp(near, kPixels, kMaxPixels) : kMaxPixels;
+    const int64_t pixels =
+        job.epilogue.has_program() ? std::clamp(near, kPixels, kMaxPixels) : kMaxPixels;
     part_length_ = checked_multiply(pixels, std::min(phases_, width_.output));
   }
 
@@ -36,16 +37,18 @@ class LineRunner {
     const int64_t runs = tap_count(problem.window) / run_taps_;
     const size_t bytes = runs * (sizeof(DepthwiseLine::Run) + kRunInputs * sizeof(float*)) +
                          problem.groups * sizeof(float);
-    const double cost = pixel_cost(job_) * static_cast<double>(width_.output) / static_cast<double>(parts);
-    job_.threads.for_ranges(output_lines(problem) * parts, cost, [&](int64_t begin, int64_t end, int worker) {
-      auto* table = static_cast<DepthwiseLine::Run*>(job_.threads.scratch(worker, bytes));
-      auto* inputs = reinterpret_cast<const float**>(table + runs);
-      auto* zeros = reinterpret_cast<float*>(inputs + runs * kRunInputs);
-      std::fill_n(zeros, problem.groups, 0.0f);
-      for (int64_t part = begin; part < end; ++part) {
-        run_part(part / parts, part % parts * part_length_, {table, inputs, zeros});
-      }
-    });
+    const double cost =
+        pixel_cost(job_) * static_cast<double>(width_.output) / static_cast<double>(parts);
+    job_.threads.for_ranges(
+        output_lines(problem) * parts, cost, [&](int64_t begin, int64_t end, int worker) {
+          auto* table = static_cast<DepthwiseLine::Run*>(job_.threads.scratch(worker, bytes));
+          auto* inputs = reinterpret_cast<const float**>(table + runs);
+          auto* zeros = reinterpret_cast<float*>(inputs + runs * kRunInputs);
+          std::fill_n(zeros, problem.groups, 0.0f);
+          for (int64_t part = begin; part < end; ++part) {
+            run_part(part / parts, part % parts * part_length_, {table, inputs, zeros});
+          }
+        });
   }
 
  private:
@@ -90,17 +93,22 @@ class LineRunner {
       for (int64_t line_tap = 0; line_tap < lines.count(); ++line_tap) {
         const int64_t line = lines.input_line(line_tap);
         if (line == kInPadding && problem.weights_are_finite) continue;
-        const float* source = line == kInPadding ? nullptr : static_cast<const float*>(problem.input) + line * width_.input * channels;
+        const float* source = line == kInPadding ? nullptr
+                                                 : static_cast<const float*>(problem.input) +
+                                                       line * width_.input * channels;
         for (int64_t tap = 0; tap < width_.taps; tap += run_taps_, ++runs) {
           const float** inputs = tables.inputs + runs * count;
-          const int64_t x = (first + phase) * width_.stride + tap * width_.dilation - width_.pad_begin;
+          const int64_t x =
+              (first + phase) * width_.stride + tap * width_.dilation - width_.pad_begin;
           locate(source, x, step, count, tables.zeros, inputs);
-          tables.runs[runs] = {inputs, static_cast<const float*>(problem.weights) + (line_tap * width_.taps + tap) * channels};
+          tables.runs[runs] = {inputs, static_cast<const float*>(problem.weights) +
+                                           (line_tap * width_.taps + tap) * channels};
         }
       }
-      job_.dot.depthwise_line({tables.runs, runs, run_taps_, stride, static_cast<int>(pixels), channels,
-                               static_cast<const float*>(problem.bias), job_.epilogue.bounds(),
-                               output + phase * channels, static_cast<ptrdiff_t>(pixels > 1 ? phases_ * channels : 0)});
+      job_.dot.depthwise_line({tables.runs, runs, run_taps_, stride, static_cast<int>(pixels),
+                               channels, static_cast<const float*>(problem.bias),
+                               job_.epilogue.bounds(), output + phase * channels,
+                               static_cast<ptrdiff_t>(pixels > 1 ? phases_ * channels : 0)});
     }
     job_.epilogue.apply_unless_bounds(output, channels, first_pixel, length, 0, channels);
   }
@@ -150,7 +158,8 @@ void run_pixels(const ConvJob& job, int64_t begin, int64_t end, int worker) {
 
 void run_depthwise_conv(const ConvJob& job) {
   const ConvProblem& problem = job.problem;
-  if (!problem.transposed && problem.groups >= job.dot.lanes && tap_count(problem.window) <= kMostTaps) {
+  if (!problem.transposed && problem.groups >= job.dot.lanes &&
+      tap_count(problem.window) <= kMostTaps) {
     return LineRunner(job).run();
   }
   job.threads.for_ranges(

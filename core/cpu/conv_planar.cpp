@@ -62,7 +62,8 @@ struct Axis {
   }
   // How many of the places from `first` on are outputs.
   int64_t outputs(int64_t first, int64_t phase) const {
-    return std::min(tile, divide_up(std::max<int64_t>(window.output - phase, 0), output_step) - first);
+    return std::min(tile,
+                    divide_up(std::max<int64_t>(window.output - phase, 0), output_step) - first);
   }
 
   const WindowAxis& window;
@@ -87,7 +88,8 @@ class PlanarConv {
         inputs_(problem_.input_channels / problem_.groups),
         outputs_(problem_.output_channels / problem_.groups),
         groups_(std::min(problem_.groups, divide_up(16, inputs_))) {
-    const int64_t planes = groups_ * std::max(inputs_ * y_.input_phases * x_.input_phases, outputs_);
+    const int64_t planes =
+        groups_ * std::max(inputs_ * y_.input_phases * x_.input_phases, outputs_);
     const int64_t area = std::max<int64_t>(kTileFloats / planes, 1);
     const auto cut = [](Axis& axis, int64_t room) {
       const int64_t most = std::max({room - axis.halo, 2 * axis.halo, int64_t{1}});
@@ -110,7 +112,8 @@ class PlanarConv {
     const int64_t chunks = divide_up(problem_.groups, groups_);
     const int64_t depth = tap_count(problem_.window) * inputs_;
     const int64_t results = result_plane_ * groups_ * outputs_;
-    const size_t bytes = (staged_size_ + results) * sizeof(float) + depth * sizeof(PlanarProduct::Link);
+    const size_t bytes =
+        (staged_size_ + results) * sizeof(float) + depth * sizeof(PlanarProduct::Link);
     const double cost = 0.2 * static_cast<double>(staged_size_) +
                         2 * multiply_add_cost(job_.dot) * static_cast<double>(results * depth);
     const auto run_tiles = [&](int64_t begin, int64_t end, int worker) {
@@ -118,8 +121,13 @@ class PlanarConv {
       for (int64_t index = begin; index < end; ++index) {
         const int64_t place = index / chunks;
         const int64_t group = index % chunks * groups_;
-        const Tile tile{place / across / down, place / across % down * y_.tile, place % across * x_.tile,
-                        group, std::min(groups_, problem_.groups - group), staged, staged + staged_size_,
+        const Tile tile{place / across / down,
+                        place / across % down * y_.tile,
+                        place % across * x_.tile,
+                        group,
+                        std::min(groups_, problem_.groups - group),
+                        staged,
+                        staged + staged_size_,
                         reinterpret_cast<PlanarProduct::Link*>(staged + staged_size_ + results)};
         // Tiles at one place have their padding in common.
         if (index == begin || group == 0) std::fill_n(staged, staged_size_, 0.0f);
@@ -129,10 +137,12 @@ class PlanarConv {
     job_.threads.for_ranges(problem_.images * down * across * chunks, cost, run_tiles);
     if (!job_.epilogue) return;
     const int64_t channels = problem_.output_channels;
-    job_.threads.for_ranges(output_lines(problem_) * x_.window.output, 0.2 * static_cast<double>(channels),
-                            [&](int64_t begin, int64_t end, int) {
-      job_.epilogue.apply(static_cast<float*>(problem_.output) + begin * channels, channels, begin, end - begin, 0, channels);
-    });
+    job_.threads.for_ranges(
+        output_lines(problem_) * x_.window.output, 0.2 * static_cast<double>(channels),
+        [&](int64_t begin, int64_t end, int) {
+          job_.epilogue.apply(static_cast<float*>(problem_.output) + begin * channels, channels,
+                              begin, end - begin, 0, channels);
+        });
   }
 
  private:
@@ -158,16 +168,18 @@ class PlanarConv {
     for (int64_t i = lines.begin; i < lines.end && pixels.begin < pixels.end; ++i) {
       const int64_t line = tile.image * y_.window.input + lines.start + i * y_.input_step;
       const int64_t pixel = line * x_.window.input + pixels.start + pixels.begin * x_.input_step;
-      job_.lanes.copy_words(
-          {static_cast<const float*>(problem_.input) + pixel * channels + tile.first_group * inputs_, 1,
-           static_cast<ptrdiff_t>(channels * x_.input_step),
-           tile.staged + staged_at(y_phase, x_phase) + i * pitch_ + pixels.begin,
-           static_cast<ptrdiff_t>(plane_), 1, static_cast<size_t>(tile.groups * inputs_),
-           static_cast<size_t>(pixels.end - pixels.begin)});
+      job_.lanes.copy_words({static_cast<const float*>(problem_.input) + pixel * channels +
+                                 tile.first_group * inputs_,
+                             1, static_cast<ptrdiff_t>(channels * x_.input_step),
+                             tile.staged + staged_at(y_phase, x_phase) + i * pitch_ + pixels.begin,
+                             static_cast<ptrdiff_t>(plane_), 1,
+                             static_cast<size_t>(tile.groups * inputs_),
+                             static_cast<size_t>(pixels.end - pixels.begin)});
     }
   }
 
-  int list_links(int64_t y_phase, int64_t x_phase, int64_t weights_stride, PlanarProduct::Link* links) const {
+  int list_links(int64_t y_phase, int64_t x_phase, int64_t weights_stride,
+                 PlanarProduct::Link* links) const {
     int count = 0;
     for (int64_t y_tap = 0; y_tap < y_.window.taps; ++y_tap) {
       if (!y_.joins(y_phase, y_tap)) continue;
@@ -175,10 +187,12 @@ class PlanarConv {
         if (!x_.joins(x_phase, x_tap)) continue;
         const Axis::Source line = y_.source(y_phase, y_tap);
         const Axis::Source pixel = x_.source(x_phase, x_tap);
-        const int64_t input = staged_at(line.phase, pixel.phase) + line.shift * pitch_ + pixel.shift;
+        const int64_t input =
+            staged_at(line.phase, pixel.phase) + line.shift * pitch_ + pixel.shift;
         const int64_t first = (y_tap * x_.window.taps + x_tap) * inputs_;
         for (int64_t k = 0; k < inputs_; ++k) {
-          links[count++] = {static_cast<int32_t>(input + k * plane_), static_cast<int32_t>((first + k) * weights_stride)};
+          links[count++] = {static_cast<int32_t>(input + k * plane_),
+                            static_cast<int32_t>((first + k) * weights_stride)};
         }
       }
     }
@@ -196,20 +210,22 @@ class PlanarConv {
     const auto* bias = static_cast<const float*>(problem_.bias);
     for (int64_t i = 0; i < tile.groups; ++i) {
       const int64_t group = tile.first_group + i;
-      job_.dot.multiply_planes({static_cast<int>(outputs_), static_cast<int>((lines - 1) * pitch_ + pixels),
-                                tile.links, links, tile.staged + i * inputs_ * plane_,
-                                static_cast<const float*>(problem_.weights) + group * group_stride,
-                                bias == nullptr ? nullptr : bias + group * outputs_,
-                                tile.results + i * outputs_ * result_plane_, static_cast<ptrdiff_t>(result_plane_)});
+      job_.dot.multiply_planes(
+          {static_cast<int>(outputs_), static_cast<int>((lines - 1) * pitch_ + pixels), tile.links,
+           links, tile.staged + i * inputs_ * plane_,
+           static_cast<const float*>(problem_.weights) + group * group_stride,
+           bias == nullptr ? nullptr : bias + group * outputs_,
+           tile.results + i * outputs_ * result_plane_, static_cast<ptrdiff_t>(result_plane_)});
     }
     const int64_t channels = problem_.output_channels;
     for (int64_t i = 0; i < lines; ++i) {
       const int64_t line = tile.image * y_.window.output + (tile.y + i) * y_.output_step + y_phase;
       const int64_t pixel = line * x_.window.output + tile.x * x_.output_step + x_phase;
-      job_.lanes.copy_words({tile.results + i * pitch_, 1, static_cast<ptrdiff_t>(result_plane_),
-                             static_cast<float*>(problem_.output) + pixel * channels + tile.first_group * outputs_,
-                             static_cast<ptrdiff_t>(channels * x_.output_step), 1, static_cast<size_t>(pixels),
-                             static_cast<size_t>(tile.groups * outputs_)});
+      job_.lanes.copy_words(
+          {tile.results + i * pitch_, 1, static_cast<ptrdiff_t>(result_plane_),
+           static_cast<float*>(problem_.output) + pixel * channels + tile.first_group * outputs_,
+           static_cast<ptrdiff_t>(channels * x_.output_step), 1, static_cast<size_t>(pixels),
+           static_cast<size_t>(tile.groups * outputs_)});
     }
   }
 
@@ -242,10 +258,12 @@ bool is_modest(const WindowAxis& axis) {
 bool suits_planes(const ConvJob& job) {
   const ConvProblem& problem = job.problem;
   const auto& [depth, height, width] = problem.window;
-  const bool is_flat = depth.taps == 1 && depth.input == 1 && depth.output == 1 && depth.pad_begin == 0;
+  const bool is_flat =
+      depth.taps == 1 && depth.input == 1 && depth.output == 1 && depth.pad_begin == 0;
   // A transposed convolution's chains leave out the taps that meet zeros here.
   if (!is_flat || !is_modest(height) || !is_modest(width) || problem.input_channels == 0 ||
-      problem.input_channels > kLongestReach || (problem.transposed && !problem.weights_are_finite)) {
+      problem.input_channels > kLongestReach ||
+      (problem.transposed && !problem.weights_are_finite)) {
     return false;
   }
   const int64_t lanes = job.dot.lanes;
@@ -254,8 +272,10 @@ bool suits_planes(const ConvJob& job) {
   const int64_t outputs = problem.output_channels / problem.groups;
   const int64_t inputs = problem.input_channels / problem.groups;
   // How often each staged element is read, for each output channel.
-  const int64_t reads = height.taps * width.taps / (problem.transposed ? 1 : height.stride * width.stride);
-  if (problem.groups > 1 && inputs < 8 && outputs <= std::min<int64_t>(8, job.dot.panel_width)) return true;
+  const int64_t reads =
+      height.taps * width.taps / (problem.transposed ? 1 : height.stride * width.stride);
+  if (problem.groups > 1 && inputs < 8 && outputs <= std::min<int64_t>(8, job.dot.panel_width))
+    return true;
   return 2 * outputs <= lanes && reads >= 2;
 }
 

@@ -32,7 +32,8 @@ class CpuKernels final : public Kernels {
   void conv(const ConvProblem& problem) override;
 
  private:
-  CpuKernels(const CpuKernels& like, Threads& threads) : lanes_(like.lanes_), dot_(like.dot_), threads_(threads) {}
+  CpuKernels(const CpuKernels& like, Threads& threads)
+      : lanes_(like.lanes_), dot_(like.dot_), threads_(threads) {}
 
   const LaneKernels& lanes_;
   const DotKernels& dot_;

@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include <numeric>
+#include <span>
 #include "cpu/compiled_program.h"
 #include "cpu/cpu_kernels.h"
 #include "cpu/matrix_parts.h"
-#include <numeric>
-#include <span>
 
 namespace isonnx {
 namespace {
@@ -17,8 +17,8 @@ bool map_by_table(const ElementwiseProblem& problem, const CompiledProgram& prog
   const MatrixInput& x = inputs[0];
   const bool is_bytewise = bits_of(x.type) == 8 && is_integer(x.type) &&
                            size_of(problem.output_type) == 1 && is_float(problem.program->type);
-  if (!is_bytewise || shape.size() != 2 || shape[0] != 1 || shape[1] < 2048 || x.column_stride != 1 ||
-      program.element_cost() < kLookupCost) {
+  if (!is_bytewise || shape.size() != 2 || shape[0] != 1 || shape[1] < 2048 ||
+      x.column_stride != 1 || program.element_cost() < kLookupCost) {
     return false;
   }
   uint8_t table[256];

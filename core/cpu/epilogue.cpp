@@ -26,7 +26,8 @@ std::optional<Bounds> bounds_of(const Program& program) {
   for (const auto& [opcode, target, arguments] : program.instructions) {
     if (!is_value(arguments[0]) || arguments[1].kind != kConstant) return std::nullopt;
     const auto bound = static_cast<float>(program.constants[arguments[1].index].real);
-    if (opcode == Opcode::kMax && value.kind == kInput && (bound < 0 || bound > 0 || std::bit_cast<int32_t>(bound) == 0)) {
+    if (opcode == Opcode::kMax && value.kind == kInput &&
+        (bound < 0 || bound > 0 || std::bit_cast<int32_t>(bound) == 0)) {
       bounds.low = bound;
     } else if (opcode == Opcode::kMin && bounds.high == INFINITY && bound > 0) {
       bounds.high = bound;
@@ -51,10 +52,13 @@ EpilogueRunner::EpilogueRunner(const LaneKernels& lanes, const Epilogue& epilogu
 
 void EpilogueRunner::apply(float* tile, int64_t row_stride, int64_t first_row, int64_t rows,
                            int64_t first_column, int64_t columns) const {
-  apply(tile, row_stride, first_row, rows, first_column, columns, {tile, ElementType::kFloat32, row_stride});
+  apply(tile, row_stride, first_row, rows, first_column, columns,
+        {tile, ElementType::kFloat32, row_stride});
 }
 
-void EpilogueRunner::apply(const float* tile, int64_t row_stride, int64_t first_row, int64_t rows, int64_t first_column, int64_t columns, const MatrixOutput& target) const {
+void EpilogueRunner::apply(const float* tile, int64_t row_stride, int64_t first_row, int64_t rows,
+                           int64_t first_column, int64_t columns,
+                           const MatrixOutput& target) const {
   if (!program_ || rows == 0 || columns == 0) return;
   MatrixInput inputs[kMaxProgramInputs];
   locate_inputs(epilogue_, tile, row_stride, first_row, first_column, inputs);

@@ -38,8 +38,10 @@ class EpilogueRunner {
   void apply(float* tile, int64_t row_stride, int64_t first_row, int64_t rows, int64_t first_column,
              int64_t columns) const;
   // Likewise, but the results go to `target`.
-  void apply(const float* tile, int64_t row_stride, int64_t first_row, int64_t rows, int64_t first_column, int64_t columns, const MatrixOutput& target) const;
-  void apply_unless_bounds(float* tile, int64_t row_stride, int64_t first_row, int64_t rows, int64_t first_column, int64_t columns) const {
+  void apply(const float* tile, int64_t row_stride, int64_t first_row, int64_t rows,
+             int64_t first_column, int64_t columns, const MatrixOutput& target) const;
+  void apply_unless_bounds(float* tile, int64_t row_stride, int64_t first_row, int64_t rows,
+                           int64_t first_column, int64_t columns) const {
     if (!bounds_) apply(tile, row_stride, first_row, rows, first_column, columns);
   }
 

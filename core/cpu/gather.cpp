@@ -15,7 +15,8 @@ void resolve_indices(const GatherProblem& problem, size_t* rows) {
   for (int64_t i = 0, count = problem.index_count; i < count; ++i) {
     const int64_t index = indices[i];
     if (index < -length || index >= length) [[unlikely]] {
-      fail(ErrorCode::kIndexOutOfRange, "index ", int64_t{index}, " is out of range for an axis of size ", int64_t{length});
+      fail(ErrorCode::kIndexOutOfRange, "index ", int64_t{index},
+           " is out of range for an axis of size ", int64_t{length});
     }
     rows[i] = static_cast<size_t>(index < 0 ? index + length : index);
   }

@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include <utility>
 #include "cpu/blocked_product.h"
 #include "cpu/cpu_kernels.h"
 #include "cpu/wide_gemm.h"
-#include <utility>
 
 namespace isonnx {
 namespace {
@@ -84,9 +84,11 @@ void CpuKernels::gemm(const GemmProblem& problem) {
     // A recurrent layer's next step starts at the end of the weights that is still in cache.
     const bool is_repeat = std::exchange(last_weights_, problem.b.data) == problem.b.data;
     went_backwards_ = is_repeat && !went_backwards_ && problem.rows <= 4;
-    return MatrixProduct(dot_, problem).run(threads_, EpilogueRunner(lanes_, problem.epilogue), went_backwards_);
+    return MatrixProduct(dot_, problem)
+        .run(threads_, EpilogueRunner(lanes_, problem.epilogue), went_backwards_);
   }
-  if (problem.type == ElementType::kFloat64) return multiply_doubles(problem, lanes_, dot_, threads_);
+  if (problem.type == ElementType::kFloat64)
+    return multiply_doubles(problem, lanes_, dot_, threads_);
   multiply_wide_integers(problem, threads_);
 }
 

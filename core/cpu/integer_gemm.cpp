@@ -40,7 +40,8 @@ void for_parts(const DotKernels& dot, Threads& threads, const Sizes& all,
       divide_up(all.rows, std::clamp<int64_t>(kPreparedBytes / (2 * all.depth + 1), 24, most_rows));
   const int64_t rows = round_up(divide_up(all.rows, row_blocks), 12);
   const int64_t row_parts = divide_up(all.rows, rows);
-  int64_t columns = std::min(round_up(all.columns, kColumnStep), (all.rows <= 4 && threads.count() == 1 ? 16 : 2) * kColumnStep);
+  int64_t columns = std::min(round_up(all.columns, kColumnStep),
+                             (all.rows <= 4 && threads.count() == 1 ? 16 : 2) * kColumnStep);
   const int64_t wide_parts = all.batches * row_parts * divide_up(all.columns, columns);
   if (threads.count() > 1 && wide_parts < kPartsPerThread * threads.count()) columns = kColumnStep;
   const int64_t column_parts = divide_up(all.columns, columns);
@@ -146,22 +147,25 @@ void CpuKernels::integer_gemm(const IntegerGemmProblem& problem) {
   const Sizes sizes{element_count(problem.batch), problem.rows, problem.columns, problem.depth,
                     problem.b_is_packed ? 0 : words};
   const bool is_staged = epilogue && problem.epilogue_type != ElementType::kFloat32;
-  const auto size = static_cast<int64_t>(is_staged ? size_of(problem.epilogue_type) : sizeof(int32_t));
+  const auto size =
+      static_cast<int64_t>(is_staged ? size_of(problem.epilogue_type) : sizeof(int32_t));
   IntegerGemmProblem::Side b = problem.b;
   if (problem.b_is_packed) b.values = {b.values.data, 0, 0, Strides(problem.batch.size(), 0)};
   for_parts(dot_, threads_, sizes, [&](const Part& part) {
     const int64_t row = part.batch * problem.rows + part.row;
-    auto* output = static_cast<std::byte*>(problem.output) + (row * problem.columns + part.column) * size;
-    IntegerProduct product{.rows = part.rows,
-                           .columns = part.columns,
-                           .depth = static_cast<ptrdiff_t>(problem.depth),
-                           .a = byte_matrix(problem.a, problem.batch, part.batch, part.row, 0),
-                           .b = byte_matrix(b, problem.batch, part.batch, 0, part.column),
-                           .b_words = part.spare,
-                           .prepared = part.prepared,
-                           .c = is_staged ? part.sums : reinterpret_cast<int32_t*>(output),
-                           .c_row_stride = static_cast<ptrdiff_t>(is_staged ? part.columns : problem.columns),
-                           .converts_to_float = static_cast<bool>(epilogue)};
+    auto* output =
+        static_cast<std::byte*>(problem.output) + (row * problem.columns + part.column) * size;
+    IntegerProduct product{
+        .rows = part.rows,
+        .columns = part.columns,
+        .depth = static_cast<ptrdiff_t>(problem.depth),
+        .a = byte_matrix(problem.a, problem.batch, part.batch, part.row, 0),
+        .b = byte_matrix(b, problem.batch, part.batch, 0, part.column),
+        .b_words = part.spare,
+        .prepared = part.prepared,
+        .c = is_staged ? part.sums : reinterpret_cast<int32_t*>(output),
+        .c_row_stride = static_cast<ptrdiff_t>(is_staged ? part.columns : problem.columns),
+        .converts_to_float = static_cast<bool>(epilogue)};
     if (problem.b_is_packed) {
       product.b_words = static_cast<const uint32_t*>(b.values.data) + part.column * words;
     } else {

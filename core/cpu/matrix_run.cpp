@@ -83,7 +83,8 @@ class MatrixRun {
   bool is_direct_output() const {
     using enum ElementType;
     const bool is_byte = output_.type == kUint8 || output_.type == kInt8 || output_.type == kBool;
-    return (output_.type == program_.type_ || (is_byte && program_.type_ == kFloat32)) && (!joined_ || is_dense(output_.row_stride));
+    return (output_.type == program_.type_ || (is_byte && program_.type_ == kFloat32)) &&
+           (!joined_ || is_dense(output_.row_stride));
   }
 
   // Whether the input needs no buffer that each tile fills anew.
@@ -187,7 +188,8 @@ class MatrixRun {
     task_.output = buffers_output ? result_ : target;
     task_.output_type = buffers_output ? program_.type_ : output_.type;
     task_.output_row_bytes = static_cast<ptrdiff_t>(
-        (buffers_output ? tile.columns : static_cast<size_t>(output_.row_stride)) * size_of(task_.output_type));
+        (buffers_output ? tile.columns : static_cast<size_t>(output_.row_stride)) *
+        size_of(task_.output_type));
     if (!program_.machine_.run_machine(task_)) {
       fail(ErrorCode::kDivisionByZero, "an integer is divided by zero");
     }

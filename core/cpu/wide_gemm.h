@@ -8,7 +8,8 @@
 // The matrix products that have no kernels for each instruction set. They have some columns.
 namespace isonnx {
 
-void multiply_doubles(const GemmProblem& problem, const LaneKernels& lanes, const DotKernels& dot, Threads& threads);
+void multiply_doubles(const GemmProblem& problem, const LaneKernels& lanes, const DotKernels& dot,
+                      Threads& threads);
 // Of 32 or 64 bits.
 void multiply_wide_integers(const GemmProblem& problem, Threads& threads);
 

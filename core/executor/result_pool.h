@@ -3,11 +3,11 @@
 #include <cstddef>
 #include <memory>
 
-
 namespace isonnx {
 
 // The memory of a run's results. What the caller has let go of serves the next run, because the
-// system's allocator gives large blocks fresh pages, whose first use costs more than most operators.
+// system's allocator gives large blocks fresh pages, whose first use costs more than most
+// operators.
 class ResultPool {
  public:
   ResultPool();

@@ -3,13 +3,13 @@
 #include <limits>
 #include <utility>
 
+#include <algorithm>
+#include <cmath>
 #include "backend/canonical_nan.h"
 #include "backend/program_builder.h"
 #include "base/memory.h"
 #include "base/shapes.h"
 #include "ops/tensor_work.h"
-#include <algorithm>
-#include <cmath>
 
 namespace isonnx {
 namespace {
@@ -81,7 +81,8 @@ Tensor Workspace::transferred(const Tensor& tensor) {
 // Summing is the fastest look at all elements.
 bool Workspace::may_have_nans(const Tensor& tensor) {
   const ElementType type = tensor.type();
-  if ((type != ElementType::kFloat32 && type != ElementType::kFloat64) || tensor.size() < 256) return true;
+  if ((type != ElementType::kFloat32 && type != ElementType::kFloat64) || tensor.size() < 256)
+    return true;
   const auto has_nan_sum = [&](auto sum) {
     cpu_.reduce({Reduction::kSum, type, {1, tensor.size(), 1}, tensor.data(), &sum});
     return std::isnan(sum);
@@ -90,7 +91,8 @@ bool Workspace::may_have_nans(const Tensor& tensor) {
 }
 
 Tensor Workspace::result_copy_of(const Tensor& tensor) {
-  if (tensor.location() != Location::kHost || tensor.type() == ElementType::kString) return tensor.clone();
+  if (tensor.location() != Location::kHost || tensor.type() == ElementType::kString)
+    return tensor.clone();
   Tensor copy(tensor.type(), tensor.shape(), results_.allocate(tensor.byte_size()));
   std::copy_n(tensor.data<std::byte>(), tensor.byte_size(), copy.data<std::byte>());
   return copy;

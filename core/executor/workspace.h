@@ -8,8 +8,8 @@
 #include "cpu/cpu_kernels.h"
 #include "cpu/host/cpu_host_kernels.h"
 #include "executor/arena.h"
-#include "isonnx/session.h"
 #include "executor/result_pool.h"
+#include "isonnx/session.h"
 
 namespace isonnx {
 

@@ -30,7 +30,8 @@ void point_into(const Model& model, Graph& graph) {
     repoint(node.outputs);
     for (auto& [name, attribute] : node.attributes) {
       auto* subgraph = std::get_if<std::shared_ptr<Graph>>(&attribute);
-      if (subgraph != nullptr) point_into(model, *(*subgraph = std::make_shared<Graph>(**subgraph)));
+      if (subgraph != nullptr)
+        point_into(model, *(*subgraph = std::make_shared<Graph>(**subgraph)));
     }
   }
 }
@@ -38,8 +39,10 @@ void point_into(const Model& model, Graph& graph) {
 }  // namespace
 
 Model copy_of(const Model& model) {
-  Model copy{{}, model.graph, model.inputs, model.outputs, model.ir_version, model.opsets, model.metadata};
-  for (const auto& variable : model.variables) copy.variables.push_back(std::make_unique<Variable>(*variable));
+  Model copy{{},           model.graph,   model.inputs, model.outputs, model.ir_version,
+             model.opsets, model.metadata};
+  for (const auto& variable : model.variables)
+    copy.variables.push_back(std::make_unique<Variable>(*variable));
   point_into(copy, copy.graph);
   return copy;
 }

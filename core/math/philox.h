@@ -11,9 +11,13 @@ struct PhiloxWords {
 
 // Philox4x32-10, from Salmon and others, "Parallel random numbers: as easy as 1, 2, 3".
 // Each 64-bit number holds two of its words, the first in the low half.
-[[gnu::always_inline]] constexpr PhiloxWords philox_words(uint64_t key, uint64_t counter_low, uint64_t counter_high) {
-  const auto low = [](uint64_t pair) __attribute__((always_inline)) { return static_cast<uint32_t>(pair); };
-  const auto high = [](uint64_t pair) __attribute__((always_inline)) { return static_cast<uint32_t>(pair >> 32); };
+[[gnu::always_inline]] constexpr PhiloxWords philox_words(uint64_t key, uint64_t counter_low,
+                                                          uint64_t counter_high) {
+  const auto low = [](uint64_t pair)
+                       __attribute__((always_inline)) { return static_cast<uint32_t>(pair); };
+  const auto high = [](uint64_t pair) __attribute__((always_inline)) {
+    return static_cast<uint32_t>(pair >> 32);
+  };
   uint32_t keys[] = {low(key), high(key)};
   uint32_t words[] = {low(counter_low), high(counter_low), low(counter_high), high(counter_high)};
 #pragma GCC unroll 10
@@ -31,7 +35,8 @@ struct PhiloxWords {
 }
 
 // The same words, in pairs.
-constexpr std::array<uint64_t, 2> philox(uint64_t key, uint64_t counter_low, uint64_t counter_high) {
+constexpr std::array<uint64_t, 2> philox(uint64_t key, uint64_t counter_low,
+                                         uint64_t counter_high) {
   const auto [words] = philox_words(key, counter_low, counter_high);
   return {words[0] | uint64_t{words[1]} << 32, words[2] | uint64_t{words[3]} << 32};
 }

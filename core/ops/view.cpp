@@ -89,7 +89,8 @@ void compute(Kernels& kernels, const Program& program, std::initializer_list<Vie
 }
 
 void copy(Kernels& kernels, const View& source, const View& target) {
-  kernels.copy({source.type, target.shape, source.data, source.strides, target.data, target.strides});
+  kernels.copy(
+      {source.type, target.shape, source.data, source.strides, target.data, target.strides});
 }
 
 void assign(Context& context, const View& source, const View& target) {

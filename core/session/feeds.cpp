@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "base/fail.h"
 #include "base/elements.h"
+#include "base/fail.h"
 
 namespace isonnx {
 namespace {

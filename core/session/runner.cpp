@@ -12,7 +12,8 @@
 
 namespace isonnx {
 
-Runner::Runner(Model model, const SessionOptions& options, const WorkspaceSettings& settings, SessionReport& report)
+Runner::Runner(Model model, const SessionOptions& options, const WorkspaceSettings& settings,
+               SessionReport& report)
     : model_(std::move(model)), settings_(settings) {
   if (options.optimize) {
     specialize_model(options, report);

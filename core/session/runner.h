@@ -14,7 +14,8 @@ namespace isonnx {
 class Runner {
  public:
   // With `optimize`, the model has been simplified. Adds its passes and placement to the report.
-  Runner(Model model, const SessionOptions& options, const WorkspaceSettings& settings, SessionReport& report);
+  Runner(Model model, const SessionOptions& options, const WorkspaceSettings& settings,
+         SessionReport& report);
 
   const Model& model() const { return model_; }
   NamedValues run(const NamedValues& feeds, const RunOptions& options, RandomState random);

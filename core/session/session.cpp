@@ -4,6 +4,8 @@
 #include <mutex>
 #include <utility>
 
+#include <optional>
+#include <set>
 #include "base/os/classic_locale.h"
 #include "base/os/files.h"
 #include "base/os/float_environment.h"
@@ -14,8 +16,6 @@
 #include "session/feeds.h"
 #include "session/model_report.h"
 #include "session/providers.h"
-#include <optional>
-#include <set>
 #include "session/runner.h"
 
 namespace isonnx {
@@ -102,7 +102,8 @@ struct Session::State {
   }
 
   // `resave` gives the model as it was.
-  void prepare(Model model, const SessionOptions& options, FunctionRef<std::vector<std::byte>()> resave) {
+  void prepare(Model model, const SessionOptions& options,
+               FunctionRef<std::vector<std::byte>()> resave) {
     describe_model(model, report);
     if (options.optimize) simplify(model, options, report.passes);
     const bool saves = !options.optimized_model_path.empty();
@@ -136,7 +137,8 @@ struct Session::State {
     if (std::ranges::none_of(feeds, is_frozen)) return usual.value();
     const std::lock_guard lock(general_mutex);
     SessionReport unseen;
-    if (!general) general.emplace(copy_of(general_model.value()), general_options, settings, unseen);
+    if (!general)
+      general.emplace(copy_of(general_model.value()), general_options, settings, unseen);
     return general.value();
   }
 
@@ -168,7 +170,9 @@ Session Session::from_file(const std::string& path, const SessionOptions& option
 }
 
 const std::vector<ValueInfo>& Session::inputs() const { return state_->required_inputs; }
-const std::vector<ValueInfo>& Session::outputs() const { return state_->usual.value().model().outputs; }
+const std::vector<ValueInfo>& Session::outputs() const {
+  return state_->usual.value().model().outputs;
+}
 const SessionReport& Session::report() const { return state_->report; }
 
 NamedValues Session::run(const NamedValues& inputs, const RunOptions& options) const {

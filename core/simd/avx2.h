@@ -58,13 +58,19 @@ ISONNX_INLINE Ints load_narrow_ints(const Integer* source) {
   }
 }
 ISONNX_INLINE void store_bytes(uint8_t* target, const Ints* four) {
-  const auto halves = [](Ints a, Ints b) { return _mm256_packus_epi32(__m256i(a.native), __m256i(b.native)); };
+  const auto halves = [](Ints a, Ints b) {
+    return _mm256_packus_epi32(__m256i(a.native), __m256i(b.native));
+  };
   const __m256i bytes = _mm256_packus_epi16(halves(four[0], four[1]), halves(four[2], four[3]));
-  _mm256_storeu_si256(reinterpret_cast<__m256i*>(target), _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+  _mm256_storeu_si256(
+      reinterpret_cast<__m256i*>(target),
+      _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
 }
 ISONNX_INLINE void store_low_bytes(void* target, Ints x) {
   const __m256i fours = _mm256_shuffle_epi8(__m256i(x.native), _mm256_set1_epi32(0x0c080400));
-  _mm_storel_epi64(static_cast<__m128i*>(target), _mm_unpacklo_epi32(_mm256_castsi256_si128(fours), _mm256_extracti128_si256(fours, 1)));
+  _mm_storel_epi64(
+      static_cast<__m128i*>(target),
+      _mm_unpacklo_epi32(_mm256_castsi256_si128(fours), _mm256_extracti128_si256(fours, 1)));
 }
 
 ISONNX_INLINE Floats load_float16(const uint16_t* source) {

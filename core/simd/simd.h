@@ -104,7 +104,9 @@ ISONNX_INLINE Floats minimum(Floats a, Floats b) {
 }
 #endif
 
-ISONNX_INLINE Floats zero_unless(Mask mask, Floats x) { return from_bits(to_bits(x) & mask.native); }
+ISONNX_INLINE Floats zero_unless(Mask mask, Floats x) {
+  return from_bits(to_bits(x) & mask.native);
+}
 ISONNX_INLINE Floats relu(Floats x) { return zero_unless(!(x <= 0.0f), x); }
 
 #endif

@@ -25,14 +25,16 @@ ISONNX_INLINE v128_t upper_doubles(Floats x) {
   return wasm_f64x2_promote_low_f32x4(wasm_i64x2_shuffle(raw(x), raw(x), 1, 1));
 }
 ISONNX_INLINE Floats narrow_doubles(v128_t lower, v128_t upper) {
-  return as_floats(wasm_i64x2_shuffle(wasm_f32x4_demote_f64x2_zero(lower), wasm_f32x4_demote_f64x2_zero(upper), 0, 2));
+  return as_floats(wasm_i64x2_shuffle(wasm_f32x4_demote_f64x2_zero(lower),
+                                      wasm_f32x4_demote_f64x2_zero(upper), 0, 2));
 }
 
 // The float64 sum, rounded to odd. That keeps the evidence that a rounding to float32 needs.
 ISONNX_INLINE v128_t odd_sum(v128_t a, v128_t b) {
   const v128_t sum = wasm_f64x2_add(a, b);
   const v128_t share = wasm_f64x2_sub(sum, a);
-  const v128_t error = wasm_f64x2_add(wasm_f64x2_sub(a, wasm_f64x2_sub(sum, share)), wasm_f64x2_sub(b, share));
+  const v128_t error =
+      wasm_f64x2_add(wasm_f64x2_sub(a, wasm_f64x2_sub(sum, share)), wasm_f64x2_sub(b, share));
   // Both are multiples of 2^-298, so this cannot underflow. It is NaN if the sum is not finite.
   const v128_t lean = wasm_f64x2_mul(error, sum);
   const v128_t is_too_far = wasm_f64x2_lt(lean, v128_t{});
@@ -41,16 +43,19 @@ ISONNX_INLINE v128_t odd_sum(v128_t a, v128_t b) {
 }
 
 ISONNX_OUTLINE Floats fma_with_care(Floats a, Floats b, Floats c) {
-  return narrow_doubles(odd_sum(wasm_f64x2_mul(lower_doubles(a), lower_doubles(b)), lower_doubles(c)),
-                        odd_sum(wasm_f64x2_mul(upper_doubles(a), upper_doubles(b)), upper_doubles(c)));
+  return narrow_doubles(
+      odd_sum(wasm_f64x2_mul(lower_doubles(a), lower_doubles(b)), lower_doubles(c)),
+      odd_sum(wasm_f64x2_mul(upper_doubles(a), upper_doubles(b)), upper_doubles(c)));
 }
 
 // The product is exact in float64, so narrowing the float64 sum is wrong only if that sum fell on
 // the midpoint of two floats. Those sums, and the ones in float32's subnormal range, where the
 // midpoints lie at other bits, take the slow and exact way.
 ISONNX_INLINE Floats fma_in_software(Floats a, Floats b, Floats c) {
-  const v128_t low = wasm_f64x2_add(wasm_f64x2_mul(lower_doubles(a), lower_doubles(b)), lower_doubles(c));
-  const v128_t high = wasm_f64x2_add(wasm_f64x2_mul(upper_doubles(a), upper_doubles(b)), upper_doubles(c));
+  const v128_t low =
+      wasm_f64x2_add(wasm_f64x2_mul(lower_doubles(a), lower_doubles(b)), lower_doubles(c));
+  const v128_t high =
+      wasm_f64x2_add(wasm_f64x2_mul(upper_doubles(a), upper_doubles(b)), upper_doubles(c));
   const Ints low_words = wasm_i32x4_shuffle(low, high, 0, 2, 4, 6);
   const Ints high_words = Ints(wasm_i32x4_shuffle(low, high, 1, 3, 5, 7)) & INT32_MAX;
   constexpr int32_t kSmallestNormal = (1023 - 126) << 20;
@@ -86,7 +91,9 @@ ISONNX_INLINE Floats at_most(Floats x, Floats high) {
 ISONNX_INLINE Ints to_ints(Floats x) { return wasm_i32x4_trunc_sat_f32x4(raw(x)); }
 
 ISONNX_INLINE void store_bytes(uint8_t* target, const Ints* four) {
-  wasm_v128_store(target, wasm_u8x16_narrow_i16x8(wasm_u16x8_narrow_i32x4(four[0].native, four[1].native), wasm_u16x8_narrow_i32x4(four[2].native, four[3].native)));
+  wasm_v128_store(target,
+                  wasm_u8x16_narrow_i16x8(wasm_u16x8_narrow_i32x4(four[0].native, four[1].native),
+                                          wasm_u16x8_narrow_i32x4(four[2].native, four[3].native)));
 }
 
 ISONNX_INLINE Floats load_partial(const float* source, int count) {

@@ -4,10 +4,10 @@
 #include <cstring>
 #include <utility>
 
+#include "base/elements.h"
 #include "base/fail.h"
 #include "base/memory.h"
 #include "base/packed_bits.h"
-#include "base/elements.h"
 
 namespace isonnx {
 namespace {

@@ -91,7 +91,8 @@ class StepWriter {
 }  // namespace
 
 void with_epilogue(Stream& stream, const Epilogue& epilogue, int64_t rows, int64_t columns,
-                   void* output, FunctionRef<void(void* target, const EpilogueSteps&)> multiply, ElementType type) {
+                   void* output, FunctionRef<void(void* target, const EpilogueSteps&)> multiply,
+                   ElementType type) {
   if (rows == 0 || columns == 0) return;
   if (epilogue.program == nullptr) return multiply(output, {});
   constexpr ElementType kType = ElementType::kFloat32;
@@ -104,7 +105,8 @@ void with_epilogue(Stream& stream, const Epilogue& epilogue, int64_t rows, int64
     rest.inputs.push_back({operand.data, kType, {operand.row_stride, operand.column_stride}});
     if (operand.data == output) is_in_place = false;
   }
-  void* product = is_in_place ? output : stream.workspace(Workspace::kResults, rows * columns * sizeof(float));
+  void* product =
+      is_in_place ? output : stream.workspace(Workspace::kResults, rows * columns * sizeof(float));
   rest.inputs.insert(0, {product, kType, {columns, 1}});
   multiply(product, {});
   elementwise(stream, rest);

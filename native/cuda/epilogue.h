@@ -39,6 +39,7 @@ struct EpilogueSteps {
 // Has `multiply` write a [rows, columns] product with as much of the epilogue as fits in steps:
 // all or nothing. An epilogue that does not fit runs as an elementwise kernel afterwards.
 void with_epilogue(Stream& stream, const Epilogue& epilogue, int64_t rows, int64_t columns,
-                   void* output, FunctionRef<void(void* target, const EpilogueSteps&)> multiply, ElementType type = ElementType::kFloat32);
+                   void* output, FunctionRef<void(void* target, const EpilogueSteps&)> multiply,
+                   ElementType type = ElementType::kFloat32);
 
 }  // namespace isonnx::cuda

@@ -24,13 +24,15 @@ ISONNX_INLINE void slide_window(const DepthwiseLine& line, int first, ptrdiff_t 
     ISONNX_UNROLL
     for (int x = 0; x < (kPixels - 1) * kStride + kTaps; ++x) {
       const bool starts_block = x > 0 && x % (kTaps <= 3 ? 3 : 2) == 0;
-      if (kHasShortBlocks && starts_block && inputs[x] == nullptr) [[unlikely]] return;
+      if (kHasShortBlocks && starts_block && inputs[x] == nullptr) [[unlikely]]
+        return;
       if (x < kTaps) taps[x] = simd::load(weights + x * channels);
       const Floats value = simd::load(inputs[x] + channel);
       ISONNX_UNROLL
       for (int pixel = 0; pixel < kPixels; ++pixel) {
         const int tap = x - pixel * kStride;
-        if (tap >= 0 && tap < kTaps) sums[pixel] = add_product<kFused>(sums[pixel], value, taps[tap]);
+        if (tap >= 0 && tap < kTaps)
+          sums[pixel] = add_product<kFused>(sums[pixel], value, taps[tap]);
       }
     }
   }

@@ -35,7 +35,7 @@ struct Product {
   const float* bias;  // Or null.
   // A matrix with c's row stride, which is read right after the product. Or null.
   const float* next_operand;
-  bool skips_zeros;  // Allowed if b is packed and finite, and there are at most kMaxRows.
+  bool skips_zeros;      // Allowed if b is packed and finite, and there are at most kMaxRows.
   const Bounds* bounds;  // Null unless the chains end here, and are to be bounded.
 };
 

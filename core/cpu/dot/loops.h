@@ -98,7 +98,8 @@ ISONNX_INLINE void apply_bounds(const Bounds* bounds, Floats* results) {
   const Floats low = bounds->low;
   const Floats high = bounds->high;
   ISONNX_UNROLL
-  for (int i = 0; i < kCount; ++i) results[i] = simd::at_most(simd::at_least(results[i], low), high);
+  for (int i = 0; i < kCount; ++i)
+    results[i] = simd::at_most(simd::at_least(results[i], low), high);
 }
 
 // Hides what the WebAssembly compilers know of a value, where they would make slower code from it.

@@ -83,7 +83,8 @@ struct Tile {
       const Floats x = a[i][k];
       ISONNX_UNROLL
       for (int v = 0; v < kVectors; ++v) {
-        if (kHasShortBlocks && kRows == 1 && v == 4 && left == -1 - k) [[unlikely]] return false;
+        if (kHasShortBlocks && kRows == 1 && v == 4 && left == -1 - k) [[unlikely]]
+          return false;
         if (i == 0) {
           weights[v] =
               simd::load(b + v / kPanelVectors * panel_stride + v % kPanelVectors * kLanes);

@@ -70,7 +70,8 @@ struct WideRow {
     const v128_t* weights;
   };
 
-  void fill(const Product& product, int row, int first_link, int count, const WideWeights& weights) {
+  void fill(const Product& product, int row, int first_link, int count,
+            const WideWeights& weights) {
     MagnitudeRange all;
     const int length = product.segment_length;
     const float* const* segment = product.a + first_link / length * product.rows + row;
@@ -140,13 +141,15 @@ template <int kVectors>
 }
 
 template <int kVectors>
-[[gnu::noinline]] void add_exactly(Floats* sums, const WideRow& row, const WideWeights& weights, int count) {
+[[gnu::noinline]] void add_exactly(Floats* sums, const WideRow& row, const WideWeights& weights,
+                                   int count) {
   for (int k = 0; k < count; ++k) {
     const v128_t x = wasm_f64x2_splat(row.values[k]);
     v128_t wide[2 * kVectors];
     widen<kVectors>(sums, wide);
     ISONNX_UNROLL
-    for (int v = 0; v < 2 * kVectors; ++v) wide[v] = simd::odd_sum(wasm_f64x2_mul(x, weights.links[k][v]), wide[v]);
+    for (int v = 0; v < 2 * kVectors; ++v)
+      wide[v] = simd::odd_sum(wasm_f64x2_mul(x, weights.links[k][v]), wide[v]);
     ISONNX_UNROLL
     for (int v = 0; v < kVectors; ++v) sums[v] = simd::narrow_doubles(wide[2 * v], wide[2 * v + 1]);
   }
@@ -168,7 +171,8 @@ bool has_short_products(const Product& product) {
     for (int k = 0; k < product.segment_length; ++k) include(0, product.a[i][k]);
   }
   for (int column = 0; column < product.columns && are_short(); column += kLanes) {
-    const float* b = product.b + column / kPanelWidth * product.b_panel_stride + column % kPanelWidth;
+    const float* b =
+        product.b + column / kPanelWidth * product.b_panel_stride + column % kPanelWidth;
     for (int k = 0; k < depth; ++k) include(1, simd::load(b + k * product.b_row_stride));
   }
   return are_short() && ranges[0].suits(ranges[1]);
@@ -176,15 +180,18 @@ bool has_short_products(const Product& product) {
 
 class Work {
  public:
-  explicit Work(const Product& product) : product_(product), depth_(product.segments * product.segment_length) {}
+  explicit Work(const Product& product)
+      : product_(product), depth_(product.segments * product.segment_length) {}
 
   void multiply_rows(int first_row, int rows) {
     for (int link = 0; link == 0 || link < depth_; link += kLinks) {
       const int links = lesser(kLinks, depth_ - link);
-      for (int i = 0; i < rows && links > 0; ++i) rows_[i].fill(product_, first_row + i, link, links, weights_);
+      for (int i = 0; i < rows && links > 0; ++i)
+        rows_[i].fill(product_, first_row + i, link, links, weights_);
       for (int column = 0; column < product_.columns; column += kStripVectors * kLanes) {
         weights_.fill(product_, link, links, column);
-        const auto add = product_.columns - column > 2 * kLanes ? &Work::add_piece<4> : &Work::add_piece<2>;
+        const auto add =
+            product_.columns - column > 2 * kLanes ? &Work::add_piece<4> : &Work::add_piece<2>;
         (this->*add)(first_row, rows, column, link, links);
       }
     }
@@ -204,7 +211,8 @@ class Work {
         const int at = v < vectors ? v * kLanes : 0;
         if (product_.resumes || link > 0) sums[v] = load_up_to(c + at, columns - at);
       }
-      const bool is_done = links == 0 || (rows_[i].range.suits(weights_.range) && opaque(try_to_add<kVectors>)(sums, rows_[i]));
+      const bool is_done = links == 0 || (rows_[i].range.suits(weights_.range) &&
+                                          opaque(try_to_add<kVectors>)(sums, rows_[i]));
       if (!is_done) opaque(add_exactly<kVectors>)(sums, rows_[i], weights_, links);
       for (int v = 0; v < vectors; ++v) {
         const int lanes = columns - v * kLanes;

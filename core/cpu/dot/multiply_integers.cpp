@@ -33,7 +33,9 @@ ISONNX_INLINE uint32_t sum_of_lanes(Words x) {
 }
 
 template <int kFirst>
-constexpr int zipped(int lane) { return kFirst + lane / 2 + lane % 2 * kLanes; }
+constexpr int zipped(int lane) {
+  return kFirst + lane / 2 + lane % 2 * kLanes;
+}
 
 ISONNX_INLINE void store_interleaved(uint32_t* target, Words even, Words odd) {
 #ifdef ISONNX_ISA_SCALAR
@@ -42,8 +44,8 @@ ISONNX_INLINE void store_interleaved(uint32_t* target, Words even, Words odd) {
 #else
   const Floats a = simd::from_bits(as_ints(even));
   const Floats b = simd::from_bits(as_ints(odd));
-  simd::store_ints(target, simd::to_bits(simd::shuffle<zipped<0>>(a, b)));
-  simd::store_ints(target + kLanes, simd::to_bits(simd::shuffle<zipped<kLanes / 2>>(a, b)));
+  simd::store_ints(target, simd::to_bits(simd::shuffle<zipped<0> >(a, b)));
+  simd::store_ints(target + kLanes, simd::to_bits(simd::shuffle<zipped<kLanes / 2> >(a, b)));
 #endif
 }
 
@@ -146,9 +148,12 @@ class Work {
     if (a.column_stride == 1 && (left | reinterpret_cast<intptr_t>(source)) % 4 == 0) {
       const auto count = static_cast<int>(left / 4);
       const Words filler = splat_word(zero_point * kEveryByte);
-      const Words loaded = as_words(simd::to_bits(simd::load_partial(reinterpret_cast<const float*>(source + 4 * first), count)));
-      static constexpr int32_t kPositions[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-      return as_words(simd::select(simd::load_ints(kPositions) < count, as_ints(loaded ^ (a.flip * kEveryByte)), as_ints(filler)));
+      const Words loaded = as_words(simd::to_bits(
+          simd::load_partial(reinterpret_cast<const float*>(source + 4 * first), count)));
+      static constexpr int32_t kPositions[] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                               8, 9, 10, 11, 12, 13, 14, 15};
+      return as_words(simd::select(simd::load_ints(kPositions) < count,
+                                   as_ints(loaded ^ (a.flip * kEveryByte)), as_ints(filler)));
     }
     uint32_t gathered[kLanes];
 #pragma GCC unroll 1
@@ -214,7 +219,8 @@ class Work {
     auto* c = reinterpret_cast<float*>(product_.c + row * stride) + column;
     ISONNX_UNROLL
     for (int i = 0; i < kRows; ++i, terms += stride_, c += stride) {
-      const Words row_term = splat_word(terms[1] * zero_points_[0] + (kCrosses<Dot> ? terms[0] : 0));
+      const Words row_term =
+          splat_word(terms[1] * zero_points_[0] + (kCrosses<Dot> ? terms[0] : 0));
       ISONNX_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         Words sum = sums[i * kVectors + v] - row_term;

@@ -23,10 +23,12 @@ template <bool kFused, int kRows, int kVectors>
       for (int i = 0; i < kRows; ++i) factors[i] = w[i];
       ISONNX_UNROLL
       for (int v = 0; v < kVectors; ++v) {
-        if (kHasShortBlocks && v == 4 && x == nullptr) [[unlikely]] return;
+        if (kHasShortBlocks && v == 4 && x == nullptr) [[unlikely]]
+          return;
         const Floats value = simd::load(x + v * kLanes);
         ISONNX_UNROLL
-        for (int i = 0; i < kRows; ++i) sums[i][v] = add_product<kFused>(sums[i][v], value, factors[i]);
+        for (int i = 0; i < kRows; ++i)
+          sums[i][v] = add_product<kFused>(sums[i][v], value, factors[i]);
       }
     }
     ISONNX_UNROLL
@@ -45,7 +47,8 @@ template <bool kFused>
 void multiply_planes(const PlanarProduct& product) {
   int row = 0;
   for (; row + 4 <= product.rows; row += 4) opaque(multiply_rows<kFused, 4, 2>)(product, row);
-  if (product.rows - row == 3) opaque(multiply_rows<kFused, 3, kHasShortBlocks ? 2 : 3>)(product, row);
+  if (product.rows - row == 3)
+    opaque(multiply_rows < kFused, 3, kHasShortBlocks ? 2 : 3 >)(product, row);
   if (product.rows - row == 2) opaque(multiply_rows<kFused, 2, 4>)(product, row);
   if (product.rows - row == 1) opaque(multiply_rows<kFused, 1, 8>)(product, row);
 }

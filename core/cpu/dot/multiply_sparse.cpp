@@ -51,7 +51,8 @@ struct Chains {
     for (int v = 0; v < kVectors; ++v) {
       if (v % kPanelVectors == 0) b = opaque(v == 0 ? b : b + panel_stride);
       const bool starts_block = v % (kVectors == 12 ? 2 : 4) == 0 && (v > 0 || kVectors == 4);
-      if (kHasShortBlocks && starts_block && b == nullptr) [[unlikely]] return false;
+      if (kHasShortBlocks && starts_block && b == nullptr) [[unlikely]]
+        return false;
       sums[v] = add_loaded_product<kFused>(sums[v], x, b + v % kPanelVectors * kLanes);
     }
     return true;
@@ -116,13 +117,13 @@ template <bool kFused, int kVectors>
         if (!upper.add_link(b, panel_stride) || !lower.add_link(b, panel_stride)) return;
       }
       while (lower.links != 0) {
-if (!lower.add_link(b, panel_stride)) return;
-}
+        if (!lower.add_link(b, panel_stride)) return;
+      }
       lower.end(addends, product.bounds, c + stride, last_lanes);
     }
     while (upper.links != 0) {
-if (!upper.add_link(b, panel_stride)) return;
-}
+      if (!upper.add_link(b, panel_stride)) return;
+    }
     upper.end(addends, product.bounds, c, last_lanes);
   }
 }
@@ -134,8 +135,10 @@ bool has_enough_zeros(const Product& product, int links, bool is_narrow) {
   int gain = 0;
   for (int i = 0; i < kSamples; ++i) {
     const int segment = (product.segments / 2 + 2 * i) % product.segments;
-    const float* row = product.a[segment * product.rows + (2 * i + 1) * product.rows / kSamples / 2];
-    const uint64_t bits = nonzero_bits(row + i * links % (product.segment_length - links + 1), links);
+    const float* row =
+        product.a[segment * product.rows + (2 * i + 1) * product.rows / kSamples / 2];
+    const uint64_t bits =
+        nonzero_bits(row + i * links % (product.segment_length - links + 1), links);
     const int nonzeros = __builtin_popcountll(bits);
     if (i == 0 && nonzeros == links) return false;
     gain += 100 * (links - 7) - link_cost * nonzeros;
@@ -172,7 +175,8 @@ int multiply_sparse(const Product& product) {
   if (vectors == 0 || length < 16 || product.segments == 0) return 0;
   const int pieces = (length + kPieceLinks - 1) / kPieceLinks;
   const int links = ((length + pieces - 1) / pieces + kLanes - 1) / kLanes * kLanes;
-  if (!has_enough_zeros(product, lesser(links, length), lesser(vectors, kWidestStrip) == 4)) return 0;
+  if (!has_enough_zeros(product, lesser(links, length), lesser(vectors, kWidestStrip) == 4))
+    return 0;
   Piece piece;
   piece.b = product.b;
   piece.resumes = product.resumes;

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <span>
 
+#include <type_traits>
 #include "base/ranked.h"
 #include "cpu/host/cpu_host_kernels.h"
-#include <type_traits>
 
 namespace isonnx {
 namespace {
@@ -63,7 +63,8 @@ void CpuHostKernels::rank(const RankProblem& problem) {
       const int64_t block = row / split.inner * split.inner;
       const int64_t lane = row - block;
       const auto select = [&](const auto* items) {
-        select_lowest(items + block * split.length + lane, split.length, split.inner, problem.flip, k, {buffer, static_cast<size_t>(room)});
+        select_lowest(items + block * split.length + lane, split.length, split.inner, problem.flip,
+                      k, {buffer, static_cast<size_t>(room)});
       };
       problem.floats != nullptr ? select(problem.floats) : select(problem.keys);
       for (int64_t i = 0; i < k; ++i) {

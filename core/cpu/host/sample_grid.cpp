@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <span>
 #include "base/elements.h"
 #include "cpu/host/cpu_host_kernels.h"
 #include "math/cubic.h"
-#include <span>
 
 namespace isonnx {
 namespace {
@@ -36,7 +36,8 @@ class Sampler {
   }
 
   // Writes the taps of one point in row-major order. A point lists its last axis first.
-  [[gnu::always_inline]] void find_taps(const double* point, std::span<const int64_t> extent, int width, Tap* taps) const {
+  [[gnu::always_inline]] void find_taps(const double* point, std::span<const int64_t> extent,
+                                        int width, Tap* taps) const {
     taps[0] = {0, 1};
     int64_t count = 1;
 #pragma GCC unroll 2
@@ -48,7 +49,7 @@ class Sampler {
         for (int t = 0; t < width; ++t) {
           const bool pads = so_far.pixel < 0 || along[t].pixel < 0;
           taps[i * width + t] = {pads ? -1 : so_far.pixel * extent[axis] + along[t].pixel,
-                                  so_far.weight * along[t].weight};
+                                 so_far.weight * along[t].weight};
         }
       }
     }
@@ -62,7 +63,8 @@ class Sampler {
       return;
     }
     const int64_t each = tap_count(extent);
-    for (int64_t i = 0; i < count; ++i) find_taps(points + i * std::ssize(extent), extent, width_, taps + i * each);
+    for (int64_t i = 0; i < count; ++i)
+      find_taps(points + i * std::ssize(extent), extent, width_, taps + i * each);
   }
 
  private:
@@ -80,7 +82,8 @@ class Sampler {
     return phase < size ? phase : period - phase - (align_corners_ ? 0 : 1);
   }
 
-  [[gnu::always_inline]] void find_along(double normalized, int64_t size, int width, Tap* taps) const {
+  [[gnu::always_inline]] void find_along(double normalized, int64_t size, int width,
+                                         Tap* taps) const {
     const auto length = static_cast<double>(size);
     const double shifted = rounded(normalized + 1);
     double x = align_corners_ ? rounded(shifted / 2 * (length - 1))
@@ -136,7 +139,9 @@ void interpolate_run(const Run& run, const Tensor& x, Tensor& y) {
   for (int64_t part = 0; part < run.parts; ++part) {
     for (int64_t plane = 0; plane < run.planes;) {
       const int64_t count = run.planes - plane >= 4 ? 4 : (run.planes - plane == 3 ? 3 : 1);
-      const auto interpolate = count == 4 ? interpolate_planes<T, 4> : (count == 3 ? interpolate_planes<T, 3> : interpolate_planes<T, 1>);
+      const auto interpolate =
+          count == 4 ? interpolate_planes<T, 4>
+                     : (count == 3 ? interpolate_planes<T, 3> : interpolate_planes<T, 1>);
       interpolate(run, x.data<T>() + (run.source + plane * run.area) * run.parts + part,
                   y.data<T>() + (run.target + plane * run.all_points) * run.parts + part);
       plane += count;
@@ -151,7 +156,8 @@ void pick_run(const Run& run, const Tensor& x, Tensor& y) {
     const int64_t target = run.target + plane * run.all_points;
     for (int64_t point = 0; point < run.points; ++point) {
       const int64_t pixel = run.taps[point].pixel;
-      if (pixel >= 0 && are_words) y.data<uint32_t>()[target + point] = x.data<uint32_t>()[source + pixel];
+      if (pixel >= 0 && are_words)
+        y.data<uint32_t>()[target + point] = x.data<uint32_t>()[source + pixel];
       if (pixel >= 0 && !are_words) copy_elements(x, source + pixel, y, target + point, 1);
     }
   }
@@ -178,8 +184,10 @@ void CpuHostKernels::sample_grid(const GridProblem& problem) {
       const int64_t image = index / runs;
       const int64_t first = index % runs * run_length;
       const int64_t count = std::min(run_length, points - first);
-      sampler.find_all(problem.grid + (image * points + first) * std::ssize(extent), count, extent, taps);
-      apply({taps, taps_per_point, count, problem.parts, channels, area, points, image * channels * area, image * channels * points + first},
+      sampler.find_all(problem.grid + (image * points + first) * std::ssize(extent), count, extent,
+                       taps);
+      apply({taps, taps_per_point, count, problem.parts, channels, area, points,
+             image * channels * area, image * channels * points + first},
             *problem.input, *problem.output);
     }
   };

@@ -2,8 +2,8 @@
 #include <span>
 #include <utility>
 
-#include "cpu/host/cpu_host_kernels.h"
 #include <algorithm>
+#include "cpu/host/cpu_host_kernels.h"
 
 namespace isonnx {
 namespace {
@@ -77,7 +77,8 @@ void sample_tap(const DeformProblem& problem, int64_t offset_group, int64_t tap)
   Corners<Real> corners[kRun];
   for (int64_t first = 0; first < pixels; first += kRun) {
     const int64_t count = std::min(kRun, pixels - first);
-    for (int64_t i = 0; i < count; ++i) corners[i] = {problem.axes, first + i, tap, offsets + first + i, pixels};
+    for (int64_t i = 0; i < count; ++i)
+      corners[i] = {problem.axes, first + i, tap, offsets + first + i, pixels};
     for (int64_t c = offset_group * channels; c < (offset_group + 1) * channels; ++c) {
       const int64_t row = (c / group_channels * taps + tap) * group_channels + c % group_channels;
       for (int64_t i = 0; i < count; ++i) {

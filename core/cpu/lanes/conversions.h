@@ -119,7 +119,8 @@ size_t cast_all(const void* source, void* target, size_t count) {
 }
 
 // Only pairs for which C++ defines the cast as we do.
-inline size_t convert_wide(ElementType from, const void* source, ElementType to, void* target, size_t count) {
+inline size_t convert_wide(ElementType from, const void* source, ElementType to, void* target,
+                           size_t count) {
   using enum ElementType;
   const auto is_long = [](ElementType type) { return type == kInt64 || type == kUint64; };
   size_t (*cast)(const void*, void*, size_t) = nullptr;

@@ -14,7 +14,9 @@ constexpr int kPairs = 32;
 
 // The top 53 bits, without a conversion that vectors lack.
 ISONNX_INLINE double top_bits(uint32_t low, uint32_t high) {
-  const auto whole = [](uint32_t word) { return simd::from_bits(simd::to_bits(0x1p52) | word) - 0x1p52; };
+  const auto whole = [](uint32_t word) {
+    return simd::from_bits(simd::to_bits(0x1p52) | word) - 0x1p52;
+  };
   return whole(high) * 0x1p21 + whole(low >> 11);
 }
 
@@ -24,7 +26,8 @@ void draw(const RandomProblem& problem, int64_t first_pair, int64_t end_pair) {
   for (int64_t first = first_pair; first < end_pair; first += kPairs) {
     uint32_t words[4][kPairs];
     for (int i = 0; i < kPairs; ++i) {
-      const PhiloxWords bits = philox_words(problem.key, static_cast<uint64_t>(first + i), problem.stream);
+      const PhiloxWords bits =
+          philox_words(problem.key, static_cast<uint64_t>(first + i), problem.stream);
       for (int word = 0; word < 4; ++word) words[word][i] = bits.words[word];
     }
     double numbers[kPairs][2];
@@ -41,7 +44,8 @@ void draw(const RandomProblem& problem, int64_t first_pair, int64_t end_pair) {
     }
     const int64_t end = 2 * (first + kPairs < end_pair ? first + kPairs : end_pair);
     const int64_t count = (end < problem.count ? end : problem.count) - 2 * first;
-    __builtin_memcpy(problem.output + 2 * first, numbers, static_cast<size_t>(count) * sizeof(double));
+    __builtin_memcpy(problem.output + 2 * first, numbers,
+                     static_cast<size_t>(count) * sizeof(double));
   }
 }
 

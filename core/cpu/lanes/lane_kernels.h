@@ -58,7 +58,8 @@ struct LaneKernels {
   size_t (*widen)(ElementType type, const void* source, float* target, size_t count);
   size_t (*narrow)(ElementType type, const float* source, void* target, size_t count);
   // Likewise, for the common pairs with a type of 64 bits.
-  size_t (*convert_wide)(ElementType from, const void* source, ElementType to, void* target, size_t count);
+  size_t (*convert_wide)(ElementType from, const void* source, ElementType to, void* target,
+                         size_t count);
 
   void (*copy_bytes)(const StridedCopy& copy);
   // For any elements of four bytes.

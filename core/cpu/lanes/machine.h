@@ -1,9 +1,9 @@
 // The interpreter of machine_code.h.
 #pragma once
 
+#include "cpu/lanes/conversions.h"
 #include "cpu/lanes/machine_code.h"
 #include "cpu/lanes/rows.h"
-#include "cpu/lanes/conversions.h"
 
 namespace isonnx {
 inline namespace ISONNX_ISA {
@@ -21,7 +21,8 @@ ISONNX_INLINE bool apply_in_memory(T* __restrict a, const T* b, size_t count) {
                     [](auto x) ISONNX_INLINE_LAMBDA { return combine<kOpcode>(x, x); });
     return true;
   }
-  if constexpr (!kIsVectorized<T> && (kOpcode == kAbs || kOpcode == kBitwiseNot || kOpcode >= kMax)) {
+  if constexpr (!kIsVectorized<T> &&
+                (kOpcode == kAbs || kOpcode == kBitwiseNot || kOpcode >= kMax)) {
     for (size_t i = 0; i < kBlock<T>; ++i) a[i] = combine<kOpcode>(a[i], b[i]);
     return true;
   }
@@ -53,16 +54,19 @@ class Accumulator {
     for_each([&](int i) ISONNX_INLINE_LAMBDA { vectors_[i] = value; });
   }
   ISONNX_INLINE void load(const T* source) {
-    for_each([&](int i) ISONNX_INLINE_LAMBDA { vectors_[i] = lanes::load(source + i * kWidth<T>); });
+    for_each([&](int i)
+                 ISONNX_INLINE_LAMBDA { vectors_[i] = lanes::load(source + i * kWidth<T>); });
   }
   ISONNX_INLINE void store(T* target) const {
-    for_each([&](int i) ISONNX_INLINE_LAMBDA { lanes::store(target + i * kWidth<T>, vectors_[i]); });
+    for_each([&](int i)
+                 ISONNX_INLINE_LAMBDA { lanes::store(target + i * kWidth<T>, vectors_[i]); });
   }
 
   // Floats may go straight to bytes.
   ISONNX_INLINE void store(std::byte* target, ElementType type) const {
     if constexpr (std::is_same_v<T, float>) {
-      if (type == ElementType::kFloat32) [[likely]] return store(reinterpret_cast<T*>(target));
+      if (type == ElementType::kFloat32) [[likely]]
+        return store(reinterpret_cast<T*>(target));
       if (type == ElementType::kUint8) return store_narrow<uint8_t>(target);
       return type == ElementType::kInt8 ? store_narrow<int8_t>(target) : store_narrow<bool>(target);
     } else {
@@ -73,7 +77,8 @@ class Accumulator {
   // Replaces each vector by function(vector, its position in the block).
   template <class Function>
   ISONNX_INLINE void update(const Function& function) {
-    for_each([&](int i) ISONNX_INLINE_LAMBDA { vectors_[i] = function(vectors_[i], i * kWidth<T>); });
+    for_each([&](int i)
+                 ISONNX_INLINE_LAMBDA { vectors_[i] = function(vectors_[i], i * kWidth<T>); });
   }
 
  private:
@@ -82,7 +87,8 @@ class Accumulator {
   template <class Byte>
   ISONNX_INLINE void store_narrow(std::byte* target) const {
     ISONNX_UNROLL
-    for (int i = 0; i < kVectors; i += 4) store_as_bytes<Byte>(target + i * kWidth<T>, vectors_ + i);
+    for (int i = 0; i < kVectors; i += 4)
+      store_as_bytes<Byte>(target + i * kWidth<T>, vectors_ + i);
   }
 
   // Floats stay in registers. The other types are left to the compiler, which vectorizes loops.

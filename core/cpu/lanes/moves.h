@@ -58,13 +58,16 @@ ISONNX_INLINE void copy_row(const float* source, float* target, size_t length) {
 
 // Narrower elements are widened on the way.
 template <class T>
-ISONNX_INLINE void transpose_square(const T* source, ptrdiff_t source_stride, T* target, ptrdiff_t target_stride) {
+ISONNX_INLINE void transpose_square(const T* source, ptrdiff_t source_stride, T* target,
+                                    ptrdiff_t target_stride) {
   simd::Floats square[simd::kLanes];
   ISONNX_UNROLL
-  for (int i = 0; i < simd::kLanes; ++i) square[i] = simd::from_bits(simd::load_ints(source + i * source_stride));
+  for (int i = 0; i < simd::kLanes; ++i)
+    square[i] = simd::from_bits(simd::load_ints(source + i * source_stride));
   simd::transpose(square);
   ISONNX_UNROLL
-  for (int i = 0; i < simd::kLanes; ++i) simd::store_ints(target + i * target_stride, simd::to_bits(square[i]));
+  for (int i = 0; i < simd::kLanes; ++i)
+    simd::store_ints(target + i * target_stride, simd::to_bits(square[i]));
 }
 
 // The source's columns and the target's rows are dense, and both are at least a vector long.
@@ -72,7 +75,7 @@ template <class T>
 void transpose_squares(const StridedCopy& copy) {
   constexpr ptrdiff_t kSide = simd::kLanes;
   constexpr ptrdiff_t kLine = 64 / sizeof(T);  // Rows that share the source's cache lines.
-  constexpr ptrdiff_t kStrip = 256;  // Columns whose pages stay in the translation cache.
+  constexpr ptrdiff_t kStrip = 256;            // Columns whose pages stay in the translation cache.
   const auto rows = static_cast<ptrdiff_t>(copy.rows);
   const auto columns = static_cast<ptrdiff_t>(copy.columns);
   const auto* source = static_cast<const T*>(copy.source);

@@ -5,7 +5,8 @@ namespace isonnx {
 inline namespace ISONNX_ISA {
 namespace lanes {
 
-constinit const TypeKernels kWideKernels[3] = {type_kernels<double>(), type_kernels<int64_t>(), type_kernels<uint64_t>()};
+constinit const TypeKernels kWideKernels[3] = {type_kernels<double>(), type_kernels<int64_t>(),
+                                               type_kernels<uint64_t>()};
 
 }  // namespace lanes
 }  // namespace ISONNX_ISA

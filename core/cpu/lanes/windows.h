@@ -49,13 +49,15 @@ struct PixelRun {
 // Adjacent pixels are one long pixel. If they have few channels, that pays even where those between
 // the wanted ones are computed in vain.
 template <class T>
-ISONNX_INLINE void pool_run(void (*pool_one)(const T*, const TapBox&, size_t, T, T*), const T* corner,
-                            const TapBox& box, PixelRun run, T divisor, T* output) {
+ISONNX_INLINE void pool_run(void (*pool_one)(const T*, const TapBox&, size_t, T, T*),
+                            const T* corner, const TapBox& box, PixelRun run, T divisor,
+                            T* output) {
   const auto [count, stride, channels] = run;
   if (stride == 1 || count == 1) return pool_one(corner, box, count * channels, divisor, output);
   const size_t step = stride * channels;
   if (stride > 2 * kWidth<T> / channels) {
-    for (size_t i = 0; i < count; ++i) pool_one(corner + i * step, box, channels, divisor, output + i * channels);
+    for (size_t i = 0; i < count; ++i)
+      pool_one(corner + i * step, box, channels, divisor, output + i * channels);
     return;
   }
   T all[32 * kWidth<T>];
@@ -89,7 +91,8 @@ void pool(const PoolProblem& problem, size_t first, size_t end) {
   }
   size_t offsets[3];
   double divisors[3];
-  const int64_t last_start = axes[2]->input + axes[2]->pad_begin - 1 - (axes[2]->taps - 1) * axes[2]->dilation;
+  const int64_t last_start =
+      axes[2]->input + axes[2]->pad_begin - 1 - (axes[2]->taps - 1) * axes[2]->dilation;
   const int64_t whole_windows = last_start / axes[2]->stride + 1;
   int moved = 0;  // The outermost axis along which the window has just moved.
   for (size_t pixel = first; pixel < end; ++pixel) {
@@ -110,9 +113,13 @@ void pool(const PoolProblem& problem, size_t first, size_t end) {
     const WindowAxis& width = *axes[2];
     const auto x = static_cast<int64_t>(position[2]);
     const bool is_whole = box.counts[2] == static_cast<size_t>(width.taps);
-    const size_t run = is_whole ? smaller(static_cast<size_t>(smaller(whole_windows, width.output) - x), end - pixel) : 1;
+    const size_t run =
+        is_whole
+            ? smaller(static_cast<size_t>(smaller(whole_windows, width.output) - x), end - pixel)
+            : 1;
     const auto divisor = static_cast<T>(divisors[0] * divisors[1] * divisors[2]);
-    pool_run(problem.pooling == Pooling::kMax ? pool_pixel<Opcode::kMax, T> : pool_pixel<Opcode::kAdd, T>,
+    pool_run(problem.pooling == Pooling::kMax ? pool_pixel<Opcode::kMax, T>
+                                              : pool_pixel<Opcode::kAdd, T>,
              corner, box, {run, static_cast<size_t>(width.stride), channels}, divisor, output);
     pixel += run - 1;
     position[2] += run - 1;

@@ -49,7 +49,8 @@ void convolve_depthwise(const InstructionSet& set, const Operands& operands, Che
   for (size_t i = 0; i < std::size(inputs); ++i) inputs[i] = numbers + i * kChannels;
   const DepthwiseLine::Run run{inputs, numbers + 192};
   const Bounds bounds{0, 1};
-  kernels.depthwise_line({&run, 1, 3, 1, kPixels, kChannels, numbers + 256, &bounds, output, kChannels});
+  kernels.depthwise_line(
+      {&run, 1, 3, 1, kPixels, kChannels, numbers + 256, &bounds, output, kChannels});
   const DepthwisePixel::Tap taps[] = {{numbers, numbers + 16}, {numbers + 32, numbers + 48}};
   kernels.depthwise_pixel({taps, std::ssize(taps), kChannels, nullptr, &output[kLine]});
   results.add(output);

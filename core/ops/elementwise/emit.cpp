@@ -51,8 +51,7 @@ std::optional<ElementwiseForm> elementwise_form(const Node& node, Analysis& anal
     return std::nullopt;
   }
   const ElementType program = program_type_of(node);
-  return ElementwiseForm{program,
-                         needs_rounding(node, program) && !can_round(program, output)};
+  return ElementwiseForm{program, needs_rounding(node, program) && !can_round(program, output)};
 }
 
 ProgramBuilder::Term emit_elementwise(const Node& node, ProgramBuilder& builder,
@@ -63,8 +62,7 @@ ProgramBuilder::Term emit_elementwise(const Node& node, ProgramBuilder& builder,
   for (const ProgramBuilder::Term term : inputs) operands.emplace_back(builder, term);
   const Expression result = formula.emit(node, operands);
   const ElementType output = node.output_type(0);
-  const bool rounds =
-      needs_rounding(node, builder.type()) && can_round(builder.type(), output);
+  const bool rounds = needs_rounding(node, builder.type()) && can_round(builder.type(), output);
   return (rounds ? rounded(result, output) : result).term();
 }
 

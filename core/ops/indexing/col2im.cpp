@@ -1,9 +1,9 @@
+#include <algorithm>
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/indexing/combine.h"
 #include "ops/shape/regions.h"
 #include "ops/window.h"
-#include <algorithm>
 
 namespace isonnx {
 namespace {

@@ -79,11 +79,16 @@ bool combine_words(Combination combination, Tensor& target, const AxisSplit& spl
                    std::span<const int64_t> positions, const Tensor& updates) {
   if (split.inner != 1) return false;
   if (combination == Combination::kReplace && size_of(target.type()) == 4) {
-    for_each_run(split, positions, [y = target.data<uint32_t>(), x = updates.data<uint32_t>()](int64_t to, int64_t from) { y[to] = x[from]; });
+    for_each_run(split, positions,
+                 [y = target.data<uint32_t>(), x = updates.data<uint32_t>()](
+                     int64_t to, int64_t from) { y[to] = x[from]; });
     return true;
   }
   if (combination != Combination::kAdd || target.type() != ElementType::kFloat32) return false;
-  for_each_run(split, positions, [y = target.data<float>(), x = updates.data<float>()](int64_t to, int64_t from) { y[to] += x[from]; });
+  for_each_run(split, positions,
+               [y = target.data<float>(), x = updates.data<float>()](int64_t to, int64_t from) {
+                 y[to] += x[from];
+               });
   return true;
 }
 
@@ -91,7 +96,9 @@ bool combine_words(Combination combination, Tensor& target, const AxisSplit& spl
 
 void combine_into(Context& context, Combination combination, Tensor& target, const AxisSplit& split,
                   const Tensor& positions, const Tensor& updates) {
-  if (updates.size() == 0 || combine_words(combination, target, split, positions.values<int64_t>(), updates)) return;
+  if (updates.size() == 0 ||
+      combine_words(combination, target, split, positions.values<int64_t>(), updates))
+    return;
   if (combination == Combination::kReplace) {
     for_each_run(split, positions.values<int64_t>(), [&](int64_t to, int64_t from) {
       copy_elements(updates, from, target, to, split.inner);

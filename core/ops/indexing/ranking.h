@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "base/ranked.h"
 #include "ops/context.h"
 

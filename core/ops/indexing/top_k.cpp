@@ -24,7 +24,9 @@ Operator make_top_k(const Node& node) {
     const bool are_floats = x.type() == ElementType::kFloat32;
     const Tensor keys = are_floats ? Tensor() : order_keys(context, x);
     if (indices.size() > 0) {
-      context.host_kernels().rank({split, k, flip, keys.data<uint64_t>(), are_floats ? x.data<float>() : nullptr, indices.data<int64_t>()});
+      context.host_kernels().rank({split, k, flip, keys.data<uint64_t>(),
+                                   are_floats ? x.data<float>() : nullptr,
+                                   indices.data<int64_t>()});
     }
     const Selection picked = select_elements(context, x.shape(), indices, axis);
     context.set_output(0, gathered(context, x, picked.split, picked.positions, shape));

@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "ops/arguments.h"
 #include <bit>
+#include "ops/arguments.h"
 
 namespace isonnx {
 namespace {
@@ -25,7 +25,8 @@ const std::string* text_at(const Tensor& tensor, int64_t index) {
 }  // namespace
 
 Vocabulary::Vocabulary(Tensor entries)
-    : entries_(std::move(entries)), slots_(std::bit_ceil(static_cast<size_t>(3 * size() + 1)), {0, size()}) {
+    : entries_(std::move(entries)),
+      slots_(std::bit_ceil(static_cast<size_t>(3 * size() + 1)), {0, size()}) {
   for (int64_t i = 0; i < size(); ++i) {
     const uint64_t key = key_at(entries_, i);
     slots_[slot_of(key, text_at(entries_, i))] = {key, i};
@@ -38,7 +39,9 @@ size_t Vocabulary::slot_of(uint64_t key, const std::string* text) const {
   for (auto slot = static_cast<size_t>(mixed >> 32);; ++slot) {
     slot &= slots_.size() - 1;
     const auto [own_key, index] = slots_[slot];
-    if (index == size() || (own_key == key && (text == nullptr || *text == *text_at(entries_, index)))) return slot;
+    if (index == size() ||
+        (own_key == key && (text == nullptr || *text == *text_at(entries_, index))))
+      return slot;
   }
 }
 
@@ -50,7 +53,8 @@ void Vocabulary::expect_kind(ElementType type) const {
 }
 
 int64_t Vocabulary::find(const Tensor& tensor, int64_t index) const {
-  const std::string* text = entries_.type() == ElementType::kString ? text_at(tensor, index) : nullptr;
+  const std::string* text =
+      entries_.type() == ElementType::kString ? text_at(tensor, index) : nullptr;
   return slots_[slot_of(key_at(tensor, index), text)].index;
 }
 

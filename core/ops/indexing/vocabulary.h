@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "ops/indexing/ranking.h"
 #include <string>
+#include "ops/indexing/ranking.h"
 
 namespace isonnx {
 

@@ -7,14 +7,16 @@
 
 namespace isonnx {
 
-ConvBand::ConvBand(const ConvPlan& whole, int64_t image, int64_t first, int64_t count) : plan(whole) {
+ConvBand::ConvBand(const ConvPlan& whole, int64_t image, int64_t first, int64_t count)
+    : plan(whole) {
   WindowAxis& axis = plan.axes[0];
   const int64_t start = first * axis.stride - axis.pad_begin;
   const int64_t reach = (count - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1;
   const int64_t begin = std::clamp<int64_t>(start, 0, axis.input);
   const int64_t end = std::clamp(start + reach, begin, axis.input);
   const auto offset_of = [&](const ImageShape& shape, int64_t place) {
-    const int64_t layer = element_count(shape.extent.slice(1, shape.extent.size())) * shape.channels;
+    const int64_t layer =
+        element_count(shape.extent.slice(1, shape.extent.size())) * shape.channels;
     return (image * shape.extent[0] + place) * layer;
   };
   input_offset = offset_of(whole.input, begin);

@@ -1,14 +1,14 @@
 #include <optional>
 
+#include <algorithm>
+#include <span>
 #include "base/memory.h"
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/products/conv_plan.h"
+#include "ops/quantization/patches.h"
 #include "ops/quantization/quantize.h"
 #include "ops/tensor_work.h"
-#include <algorithm>
-#include <span>
-#include "ops/quantization/patches.h"
 
 namespace isonnx {
 namespace {
@@ -34,7 +34,8 @@ Program centering() {
 }
 
 // `zero_points` is null, or has one number or one for each index of the first axis.
-void center(Kernels& kernels, const Program& subtract, const Tensor& values, const Tensor* zero_points, Tensor& result) {
+void center(Kernels& kernels, const Program& subtract, const Tensor& values,
+            const Tensor* zero_points, Tensor& result) {
   if (zero_points == nullptr) return convert_into(kernels, values, result);
   Shape shape(values.rank(), 1);
   shape[0] = zero_points->size();
@@ -67,7 +68,11 @@ struct Finish {
 class IntegerConv {
  public:
   IntegerConv(const Node& node, size_t x_zero_point, size_t w, size_t w_zero_point)
-      : attributes_(node), w_(node, w), x_zero_point_(x_zero_point), w_zero_point_(w_zero_point), subtract_(centering()) {}
+      : attributes_(node),
+        w_(node, w),
+        x_zero_point_(x_zero_point),
+        w_zero_point_(w_zero_point),
+        subtract_(centering()) {}
 
   ConvPlan plan(Context& context) const {
     const ConvPlan plan = attributes_.plan(context.input_shape(0), w_.shape(context));
@@ -83,7 +88,8 @@ class IntegerConv {
     if (output.size() == 0) return;
     const Tensor x = attributes_.input_for_kernels(context, context.input(0));
     attributes_.fill_output(context, output, [&](Tensor& y) {
-      if (has_small_groups(plan.groups, w_.shape(context))) return convolve_floats(context, plan, x, finish, y);
+      if (has_small_groups(plan.groups, w_.shape(context)))
+        return convolve_floats(context, plan, x, finish, y);
       multiply_patches(context, plan, x, finish, y);
     });
   }
@@ -98,18 +104,22 @@ class IntegerConv {
   }
 
   // A band at a time, so that the floats stay in cache.
-  void convolve_floats(Context& context, const ConvPlan& plan, const Tensor& x, const Finish& finish, Tensor& y) const {
+  void convolve_floats(Context& context, const ConvPlan& plan, const Tensor& x,
+                       const Finish& finish, Tensor& y) const {
     const Tensor weights = float_weights(context);
     const Tensor* zero_point = optional_input(context, x_zero_point_);
     const WindowAxis& axis = plan.axes[0];
     const int64_t workers = context.kernels().workers();
     const int64_t layer = y.size() / plan.output.images / axis.output;
     const int64_t input_layer = x.size() / plan.output.images / std::max<int64_t>(axis.input, 1);
-    const int64_t room = context.kernels().block_elements() / workers / (layer + input_layer * std::min(axis.stride, axis.input));
+    const int64_t room = context.kernels().block_elements() / workers /
+                         (layer + input_layer * std::min(axis.stride, axis.input));
     const int64_t least = std::max(room, 4 * std::min(axis.taps - 1, axis.output) / axis.stride);
-    const int64_t bands = std::min(round_up(divide_up(axis.output, std::max<int64_t>(least, 1)), workers), axis.output);
+    const int64_t bands = std::min(
+        round_up(divide_up(axis.output, std::max<int64_t>(least, 1)), workers), axis.output);
     const int64_t count = divide_up(axis.output, bands);
-    const int64_t reach = std::min((count - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1, axis.input);
+    const int64_t reach =
+        std::min((count - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1, axis.input);
     const int64_t input_size = round_up(reach * input_layer, 16);
     const int64_t worker_size = input_size + round_up(count * layer, 16);
     const Tensor floats = context.scratch(kFloat32, {workers, worker_size});
@@ -140,7 +150,8 @@ class IntegerConv {
     return {zeros.data(), 0, stride, {stride * group_size}};
   }
 
-  void multiply_patches(Context& context, const ConvPlan& plan, const Tensor& x, const Finish& finish, Tensor& y) const {
+  void multiply_patches(Context& context, const ConvPlan& plan, const Tensor& x,
+                        const Finish& finish, Tensor& y) const {
     const int64_t depth = element_count(w_.shape(context)) / plan.output.channels;
     const Tensor a = patches_of(context, plan, x, optional_input(context, x_zero_point_));
     const Tensor& given = w_.tensor(context);
@@ -176,12 +187,14 @@ class IntegerConv {
 };
 
 template <size_t kInput, size_t kZeroPoints>
-std::optional<Tensor> pack_byte_kernels(const Node& node, size_t input, Kernels& host, const WeightLayout& layout) {
+std::optional<Tensor> pack_byte_kernels(const Node& node, size_t input, Kernels& host,
+                                        const WeightLayout& layout) {
   const Tensor& w = *node.constant_input(input);
   if (input != kInput || w.rank() < 3 || w.size() == 0) return std::nullopt;
   const auto groups = node.attribute<int64_t>("group");
   const Tensor* zero_points = node.constant_input(kZeroPoints);
-  if (has_small_groups(groups, w.shape()) && (zero_points != nullptr || !node.has_input(kZeroPoints))) {
+  if (has_small_groups(groups, w.shape()) &&
+      (zero_points != nullptr || !node.has_input(kZeroPoints))) {
     Tensor centered = allocate_tensor(kFloat32, w.shape());
     center(host, centering(), w, zero_points, centered);
     return ConvAttributes(node).pack(host, layout, centered);

@@ -34,7 +34,8 @@ Operator make_matmul_integer(const Node& node) {
 }
 
 // The 8-bit float types chain in float32.
-void multiply_as_floats(Context& context, const Program& subtract, const MatMulPlan& bytes, Tensor& sums) {
+void multiply_as_floats(Context& context, const Program& subtract, const MatMulPlan& bytes,
+                        Tensor& sums) {
   const auto centered = [&](size_t values, size_t zero_points, bool by_row) {
     const Tensor& x = context.input(values);
     const Tensor& given = context.input(zero_points);
@@ -73,12 +74,13 @@ Operator make_qlinear_matmul(const Node& node) {
                                              product.for_columns(context.input(4), "b_scale"),
                                              as_scalar(context.input(6), "y_scale"),
                                              as_scalar(context.input(7), "y_zero_point")};
-    requantizer.finish(context, parameters,
-                       {are_integers ? kInt32 : kFloat32, shape, product.plan().has_column_axis, are_integers},
-                       [&](Tensor& result, const Epilogue& epilogue) {
-                         if (are_integers) return product.run(context.kernels(), result, epilogue);
-                         multiply_as_floats(context, subtract, product.plan(), result);
-                       });
+    requantizer.finish(
+        context, parameters,
+        {are_integers ? kInt32 : kFloat32, shape, product.plan().has_column_axis, are_integers},
+        [&](Tensor& result, const Epilogue& epilogue) {
+          if (are_integers) return product.run(context.kernels(), result, epilogue);
+          multiply_as_floats(context, subtract, product.plan(), result);
+        });
   };
 }
 

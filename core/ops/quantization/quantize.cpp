@@ -257,7 +257,8 @@ Requantizer::Operands Requantizer::operands(Context& context, const Parameters& 
   return {factor, zero_point, bias != nullptr ? converted(context, *bias, kFloat32) : zero_point};
 }
 
-void Requantizer::finish(Context& context, const Parameters& parameters, const ProductResult& sums, ProductWork multiply) const {
+void Requantizer::finish(Context& context, const Parameters& parameters, const ProductResult& sums,
+                         ProductWork multiply) const {
   const auto [factor, zero_point, bias] = operands(context, parameters);
   broadcast_strides(bias.shape(), sums.shape);  // Throws unless it fits.
   const Tensor* const all[] = {&factor, &zero_point, &bias};

@@ -2,9 +2,9 @@
 
 #include <string_view>
 
+#include <array>
 #include "ops/context.h"
 #include "ops/elementwise/expression.h"
-#include <array>
 #include "ops/products/product_output.h"
 
 namespace isonnx {
@@ -31,13 +31,15 @@ class Requantizer {
 
   Requantizer(ElementType output_type, bool has_bias);
 
-  // The program takes the sums, and then these float32 tensors: the factor, the zero point and the bias.
+  // The program takes the sums, and then these float32 tensors: the factor, the zero point and the
+  // bias.
   const Program& program() const { return quantize_; }
   using Operands = std::array<Tensor, 3>;
   Operands operands(Context& context, const Parameters& parameters) const;
 
   // Makes output 0 of a product's sums.
-  void finish(Context& context, const Parameters& parameters, const ProductResult& sums, ProductWork multiply) const;
+  void finish(Context& context, const Parameters& parameters, const ProductResult& sums,
+              ProductWork multiply) const;
 
  private:
   Program find_factor_;

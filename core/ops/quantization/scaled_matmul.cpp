@@ -99,10 +99,12 @@ Operator make_qgemm(const Node& node) {
     run_program(context.kernels(), times_alpha, {&given_scale}, a_scale);
     requantizer.finish(context,
                        {a_scale, product.for_columns(context.input(4), "b_scale"),
-                        scalar_or(context, 7, 1, "y_scale"), scalar_or(context, 8, 0, "y_zero_point"),
-                        optional_input(context, 6)},
+                        scalar_or(context, 7, 1, "y_scale"),
+                        scalar_or(context, 8, 0, "y_zero_point"), optional_input(context, 6)},
                        {kInt32, product.plan().output_shape},
-                       [&](Tensor& result, const Epilogue& epilogue) { product.run(context.kernels(), result, epilogue); });
+                       [&](Tensor& result, const Epilogue& epilogue) {
+                         product.run(context.kernels(), result, epilogue);
+                       });
   };
 }
 

@@ -77,8 +77,8 @@ void GateWeights::expect_sizes(Context& context, int64_t directions, int64_t col
   }
 }
 
-void GateWeights::project(Context& context, Kernels& kernels, int64_t direction, int64_t gate, const View& rows,
-                          const void* bias, const View& output) const {
+void GateWeights::project(Context& context, Kernels& kernels, int64_t direction, int64_t gate,
+                          const View& rows, const void* bias, const View& output) const {
   if (quantized_) return project_bytes(context, direction, rows, bias, output);
   const Tensor& weights = weights_.tensor(context);
   const int64_t depth = rows.shape[1];
@@ -87,14 +87,14 @@ void GateWeights::project(Context& context, Kernels& kernels, int64_t direction,
                           ? View(weights).at(0, direction * parts_ + gate)
                           : View(weights).at(0, direction).range(0, gate * columns, columns);
   kernels.gemm({.type = rows.type,
-                          .rows = rows.shape[0],
-                          .columns = columns,
-                          .depth = depth,
-                          .a = {rows.data, depth, 1},
-                          .b = {matrix.data, 1, depth},
-                          .b_is_packed = weights_.is_packed(),
-                          .bias = bias,
-                          .output = output.data});
+                .rows = rows.shape[0],
+                .columns = columns,
+                .depth = depth,
+                .a = {rows.data, depth, 1},
+                .b = {matrix.data, 1, depth},
+                .b_is_packed = weights_.is_packed(),
+                .bias = bias,
+                .output = output.data});
 }
 
 void GateWeights::project_bytes(Context& context, int64_t direction, const View& rows,
@@ -108,8 +108,10 @@ void GateWeights::project_bytes(Context& context, int64_t direction, const View&
   const int64_t depth = rows.shape[1];
   const int64_t columns = output.shape[1];
   const View scales = View(context.input(scale_input())).at(0, direction);
-  Epilogue rescale{&quantized_->rescale,
-                   {{scale.data<float>(), 0, 0}, {reinterpret_cast<const float*>(scales.data), 0, scales.shape.empty() ? 0 : 1}}};
+  Epilogue rescale{
+      &quantized_->rescale,
+      {{scale.data<float>(), 0, 0},
+       {reinterpret_cast<const float*>(scales.data), 0, scales.shape.empty() ? 0 : 1}}};
   if (bias != nullptr) rescale.operands.push_back({static_cast<const float*>(bias), 0, 1});
   context.kernels().integer_gemm(
       {.rows = rows.shape[0],

@@ -27,8 +27,8 @@ class GateWeights {
   // output = rows * weights + bias, where the bias may be null. Both views are dense matrices.
   // A GRU that resets before its product takes one `gate` of R at a time. Others take all, as 0.
   // Only quantized weights take scratch memory, and need the context's own kernels.
-  void project(Context& context, Kernels& kernels, int64_t direction, int64_t gate, const View& rows,
-               const void* bias, const View& output) const;
+  void project(Context& context, Kernels& kernels, int64_t direction, int64_t gate,
+               const View& rows, const void* bias, const View& output) const;
 
  private:
   struct Quantized {

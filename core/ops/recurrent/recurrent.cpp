@@ -70,7 +70,9 @@ class NetworkRun {
     mark_live_rows();
     NetworkRun runs[] = {*this, *this};
     for (int64_t i = 0; i < directions; ++i) runs[i].prepare(i);
-    const auto run_one = [&](int64_t i, int /*worker*/, Kernels& kernels) { runs[i].run_direction(kernels, finals); };
+    const auto run_one = [&](int64_t i, int /*worker*/, Kernels& kernels) {
+      runs[i].run_direction(kernels, finals);
+    };
     // The others take scratch memory in each step.
     if (!is_ragged_ && !network_.input_weights.is_quantized()) {
       const double step_cost = 0.02 * static_cast<double>(batch_ * columns_ * size_);
@@ -152,7 +154,8 @@ class NetworkRun {
     if (steps_ > 0) run_steps();
     for (size_t i = 0; i < 2; ++i) {
       // As in ONNX Runtime, a sequence of length 0 ends in a state of zeros.
-      if (context_.has_output(i + 1)) write(0, i == 0 ? hidden_ : memory_, finals[i].at(0, direction_));
+      if (context_.has_output(i + 1))
+        write(0, i == 0 ? hidden_ : memory_, finals[i].at(0, direction_));
     }
   }
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include <functional>
 #include "ops/arguments.h"
 #include "ops/definition.h"
-#include <functional>
 
 namespace isonnx {
 namespace {

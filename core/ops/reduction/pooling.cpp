@@ -2,14 +2,14 @@
 #include <cmath>
 #include <vector>
 
+#include <bit>
 #include "backend/window_taps.h"
 #include "ops/arguments.h"
 #include "ops/definition.h"
+#include "ops/indexing/combine.h"
 #include "ops/reduction/steps.h"
 #include "ops/tensor_work.h"
 #include "ops/window.h"
-#include <bit>
-#include "ops/indexing/combine.h"
 
 namespace isonnx {
 namespace {
@@ -17,14 +17,17 @@ namespace {
 // A maximum is the same in any order, so large windows that overlap go one axis at a time.
 void run_pool(Context& context, PoolProblem problem) {
   auto& [depth, height, width] = problem.window;
-  const bool separates = problem.pooling == Pooling::kMax && height.taps > 3 && width.taps > 2 * width.stride && height.output <= height.input;
+  const bool separates = problem.pooling == Pooling::kMax && height.taps > 3 &&
+                         width.taps > 2 * width.stride && height.output <= height.input;
   if (!separates) return context.kernels().pool(problem);
-  Tensor columns = context.scratch(problem.type, {problem.images, depth.output, height.output, width.input, problem.channels});
+  Tensor columns = context.scratch(
+      problem.type, {problem.images, depth.output, height.output, width.input, problem.channels});
   PoolProblem down = problem;
   down.window.width = {.input = width.input, .output = width.input};
   down.output = columns.data();
   context.kernels().pool(down);
-  for (WindowAxis* axis : {&depth, &height}) *axis = {.input = axis->output, .output = axis->output};
+  for (WindowAxis* axis : {&depth, &height})
+    *axis = {.input = axis->output, .output = axis->output};
   problem.input = columns.data();
   context.kernels().pool(problem);
 }
@@ -88,7 +91,8 @@ int64_t find_largest_tap(const Tensor& input, int64_t plane, const Window& windo
         // Without a branch, which the data would make unforeseeable.
         const int64_t wins = -int64_t{(found < 0) | (!(value <= largest) & !std::isnan(largest))};
         const int64_t named = column_major ? (x * height.input + y) * depth.input + z : place;
-        largest = std::bit_cast<double>((std::bit_cast<int64_t>(value) & wins) | (std::bit_cast<int64_t>(largest) & ~wins));
+        largest = std::bit_cast<double>((std::bit_cast<int64_t>(value) & wins) |
+                                        (std::bit_cast<int64_t>(largest) & ~wins));
         found = (named & wins) | (found & ~wins);
       }
     }
@@ -103,7 +107,8 @@ void find_indices(const Tensor& x, const Window& window, bool column_major, Tens
   for (int64_t row = 0; row * width.output < indices.size(); ++row) {
     const int64_t layer = row / height.output;
     const int64_t plane = layer / depth.output * depth.input * height.input * width.input;
-    TapRange taps[3] = {taps_in_input(depth, layer % depth.output), taps_in_input(height, row % height.output)};
+    TapRange taps[3] = {taps_in_input(depth, layer % depth.output),
+                        taps_in_input(height, row % height.output)};
     for (int64_t column = 0; column < width.output; ++column) {
       taps[2] = taps_in_input(width, column);
       const int64_t place = find_largest_tap(x, plane, window, taps, column_major);

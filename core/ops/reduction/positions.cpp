@@ -79,8 +79,12 @@ Operator make_arg_extreme(const Node& node) {
 
 Operator make_hardmax(const Node& node) {
   const ExtremeFinder finder(node.input_type(0), Reduction::kMax, false);
-  const auto equal = [](auto found, auto position) { return found.apply(Opcode::kEqual, position); };
-  return [finder, narrow = make_program<2>(ElementType::kFloat32, equal), wide = make_program<2>(ElementType::kFloat64, equal), axis = SoftmaxAxis(node)](Context& context) {
+  const auto equal = [](auto found, auto position) {
+    return found.apply(Opcode::kEqual, position);
+  };
+  return [finder, narrow = make_program<2>(ElementType::kFloat32, equal),
+          wide = make_program<2>(ElementType::kFloat64, equal),
+          axis = SoftmaxAxis(node)](Context& context) {
     const auto [outer, length, inner] = axis.split(context.input_shape(0));
     Tensor y = context.output(0, context.input_shape(0)).reshaped({outer, length, inner});
     if (y.size() == 0) return;

@@ -105,14 +105,17 @@ Operator make_group_normalization(const Node& node) {
 Operator make_instance_normalization(const Node& node) {
   if (!node.flag("channels_last")) return make_group_normalization(node);
   const ElementType type = node.input_type(0);
-  const Program square = make_program<2>(type, [](auto x, auto mean) { return raised_magnitude(x - mean, 2); });
+  const Program square =
+      make_program<2>(type, [](auto x, auto mean) { return raised_magnitude(x - mean, 2); });
   const Program invert = make_program<1>(type, [&](Expression variance) {
-    const Expression deviation = (variance + double{node.attribute<float>("epsilon")}).apply(Opcode::kSqrt);
+    const Expression deviation =
+        (variance + double{node.attribute<float>("epsilon")}).apply(Opcode::kSqrt);
     return variance.constant(1) / deviation;
   });
-  const Program normalize = make_program<5>(type, [](auto x, auto mean, auto factor, auto scale, auto bias) {
-    return (x - mean) * factor * scale + bias;
-  });
+  const Program normalize =
+      make_program<5>(type, [](auto x, auto mean, auto factor, auto scale, auto bias) {
+        return (x - mean) * factor * scale + bias;
+      });
   return [=](Context& context) {
     const Shape shape = context.input_shape(0);
     const auto [images, pixels, channels] = split_at_axes(shape, 1, shape.size() - 1);
@@ -122,9 +125,11 @@ Operator make_instance_normalization(const Node& node) {
     if (y.size() == 0) return;
     const Tensor x = context.input(0).reshaped(y.shape());
     const Tensor mean = reduced(context, Reduction::kMean, x, {1});
-    Tensor factor = reduced(context, Reduction::kMean, evaluated(context, square, {&x, &mean}), {1});
+    Tensor factor =
+        reduced(context, Reduction::kMean, evaluated(context, square, {&x, &mean}), {1});
     run_program(context.kernels(), invert, {&factor}, factor);
-    run_program(context.kernels(), normalize, {&x, &mean, &factor, &context.input(1), &context.input(2)}, y);
+    run_program(context.kernels(), normalize,
+                {&x, &mean, &factor, &context.input(1), &context.input(2)}, y);
   };
 }
 

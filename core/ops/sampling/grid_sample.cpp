@@ -58,7 +58,8 @@ Operator make_grid_sample(const Node& node) {
 void map_points(const Tensor& theta, const Shape& extent, bool align_corners, Tensor& grid) {
   const auto coordinate = [&](int64_t position, int64_t length) {
     const int64_t span = align_corners ? length - 1 : length;
-    return span == 0 ? -1 : static_cast<double>(2 * position + 1 - length) / static_cast<double>(span);
+    return span == 0 ? -1
+                     : static_cast<double>(2 * position + 1 - length) / static_cast<double>(span);
   };
   const auto axes = static_cast<int64_t>(extent.size());
   const int64_t width = extent.back();

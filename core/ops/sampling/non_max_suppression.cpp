@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <vector>
 
+#include <functional>
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/indexing/ranking.h"
-#include <functional>
 
 namespace isonnx {
 namespace {

@@ -1,12 +1,12 @@
 // The windows and MelWeightMatrix. They are computed in float64, and converted once.
 #include <cmath>
 
+#include <algorithm>
 #include "math/circle.h"
 #include "math/logarithm.h"
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/tensor_work.h"
-#include <algorithm>
 
 namespace isonnx {
 namespace {
@@ -30,7 +30,9 @@ Operator make_window(const Node& node, double constant, double first, double sec
       const auto cosine = [&](int64_t steps) { return math::circle_point(steps, period).cosine; };
       // A symmetric window of one sample has only its middle.
       weights.data<double>()[i] =
-          period == 0 ? 1 : (second == 0 ? constant : constant + second * cosine(2 * i)) - first * cosine(i);
+          period == 0
+              ? 1
+              : (second == 0 ? constant : constant + second * cosine(2 * i)) - first * cosine(i);
     }
     convert_into(context.kernels(), weights, y);
   };

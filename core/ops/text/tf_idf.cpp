@@ -3,11 +3,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include <cstring>
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/indexing/vocabulary.h"
 #include "ops/shape/tensor_argument.h"
-#include <cstring>
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -150,8 +150,8 @@ class TfIdfVectorizer {
   std::vector<float> weights_;
   std::unordered_map<int64_t, int64_t> next_;
   std::vector<int64_t> first_states_;  // For each token.
-  std::vector<uint8_t> is_prefix_;  // For each state.
-  std::vector<int64_t> gram_of_{-1};  // For each state; negative where no n-gram ends.
+  std::vector<uint8_t> is_prefix_;     // For each state.
+  std::vector<int64_t> gram_of_{-1};   // For each state; negative where no n-gram ends.
 };
 
 Operator make_tf_idf_vectorizer(const Node& node) { return TfIdfVectorizer(node); }

@@ -7,12 +7,12 @@
 #include <unordered_map>
 #include <utility>
 
+#include <cmath>
 #include "isonnx/error.h"
 #include "ops/registry.h"
 #include "optimizer/passes/passes.h"
 #include "optimizer/signature.h"
 #include "optimizer/uses.h"
-#include <cmath>
 
 namespace isonnx::optimizer {
 namespace {
