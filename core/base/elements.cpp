@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 #include <string>
 
-#include <span>
 #include "base/fail.h"
 
 namespace isonnx {

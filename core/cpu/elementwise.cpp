@@ -1,7 +1,7 @@
 #include <algorithm>
-
 #include <numeric>
 #include <span>
+
 #include "cpu/compiled_program.h"
 #include "cpu/cpu_kernels.h"
 #include "cpu/matrix_parts.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
-
 #include <utility>
+
 #include "cpu/blocked_product.h"
 #include "cpu/cpu_kernels.h"
 #include "cpu/wide_gemm.h"

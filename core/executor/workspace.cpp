@@ -1,10 +1,10 @@
 #include "executor/workspace.h"
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
-#include <algorithm>
-#include <cmath>
 #include "backend/canonical_nan.h"
 #include "backend/program_builder.h"
 #include "base/memory.h"

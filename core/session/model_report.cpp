@@ -2,6 +2,7 @@
 
 #include "model/schemas.h"
 #include "ops/registry.h"
+#include "optimizer/convert/to_integer.h"
 
 namespace isonnx {
 namespace {
@@ -26,6 +27,11 @@ void describe_model(Model& model, SessionReport& report) {
       if (mixes_rows(node)) report.batch_dependent_nodes.push_back(node.label());
     }
   });
+  if (multiplies_dequantized_values(model)) {
+    report.advice.emplace_back(
+        "its quantize and dequantize pairs compute in float32, as written; `isonnx convert MODEL "
+        "--to-integer` makes a model that multiplies integers, with slightly different outputs");
+  }
 }
 
 }  // namespace isonnx

@@ -2,16 +2,17 @@
 
 #include <algorithm>
 #include <mutex>
-#include <utility>
-
 #include <optional>
 #include <set>
+#include <utility>
+
 #include "base/os/classic_locale.h"
 #include "base/os/files.h"
 #include "base/os/float_environment.h"
 #include "model/export.h"
 #include "model/external_data.h"
 #include "model/import.h"
+#include "optimizer/convert/to_integer.h"
 #include "optimizer/optimizer.h"
 #include "session/feeds.h"
 #include "session/model_report.h"
@@ -137,8 +138,9 @@ struct Session::State {
     if (std::ranges::none_of(feeds, is_frozen)) return usual.value();
     const std::lock_guard lock(general_mutex);
     SessionReport unseen;
-    if (!general)
+    if (!general) {
       general.emplace(copy_of(general_model.value()), general_options, settings, unseen);
+    }
     return general.value();
   }
 
@@ -192,6 +194,19 @@ std::vector<std::byte> optimize_model(std::span<const std::byte> bytes,
     if (!options.optimize) return resave_model(bytes, options.external_data);
     std::vector<PassReport> report;
     simplify(model, options, report);
+    return export_model(model);
+  });
+}
+
+std::vector<std::byte> convert_to_integer(std::span<const std::byte> bytes,
+                                          const SessionOptions& options) {
+  return guarded([&] {
+    Model model = import_model(bytes, options);
+    if (convert_products(model, options.numerics) == 0) {
+      fail(ErrorCode::kInvalidArgument,
+           "there is nothing to convert: no Conv, MatMul or Gemm takes two dequantized 8-bit "
+           "tensors in a form that an integer operator has");
+    }
     return export_model(model);
   });
 }

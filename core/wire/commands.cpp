@@ -62,6 +62,10 @@ void serve(const Call& call, OptimizeRequest& request, OptimizeReply& reply) {
   reply.model = owned(optimize_model(request.model, with_reader(request.options, call)));
 }
 
+void serve(const Call& call, ConvertToIntegerRequest& request, ConvertToIntegerReply& reply) {
+  reply.model = owned(convert_to_integer(request.model, with_reader(request.options, call)));
+}
+
 void serve(const Call& /*call*/, FingerprintRequest& request, FingerprintReply& reply) {
   reply.fingerprint = fingerprint(request.values);
 }
@@ -139,6 +143,7 @@ void serve_command(const Call& call, MessageReader& request, MessageWriter& repl
       case ISONNX_EXPOSE_VALUES: return answer<ExposeValuesRequest, ExposeValuesReply>;
       case ISONNX_PARSE_TENSOR: return answer<ParseTensorRequest, ParseTensorReply>;
       case ISONNX_CAST: return answer<CastRequest, CastReply>;
+      case ISONNX_CONVERT_TO_INTEGER: return answer<ConvertToIntegerRequest, ConvertToIntegerReply>;
       default: fail(ErrorCode::kInvalidArgument, "there is no command ", command);
     }
   };

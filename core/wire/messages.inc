@@ -24,7 +24,8 @@ RECORD(Report, SessionReport,
   FIELD(provider, Text) FIELD(skipped_providers, List<Text>) FIELD(instruction_set, Text)
   FIELD(threads, Number) FIELD(passes, List<Pass>) FIELD(placement, List<Place>)
   FIELD(batch_dependent_nodes, List<Text>) FIELD(operator_counts, Table<Number>)
-  FIELD(opsets, Table<Number>) FIELD(skipped_instruction_sets, List<Text>))
+  FIELD(opsets, Table<Number>) FIELD(skipped_instruction_sets, List<Text>)
+  FIELD(advice, List<Text>))
 
 MESSAGE(LoadRequest, FIELD(options, Options) FIELD(model, Source))
 MESSAGE(LoadReply,
@@ -46,6 +47,9 @@ MESSAGE(UnloadReply, )
 
 MESSAGE(OptimizeRequest, FIELD(options, Options) FIELD(model, Bytes))
 MESSAGE(OptimizeReply, FIELD(model, OwnBytes))
+
+MESSAGE(ConvertToIntegerRequest, FIELD(options, Options) FIELD(model, Bytes))
+MESSAGE(ConvertToIntegerReply, FIELD(model, OwnBytes))
 
 MESSAGE(FingerprintRequest, FIELD(values, Values))
 MESSAGE(FingerprintReply, FIELD(fingerprint, Text))

@@ -40,6 +40,8 @@ export interface Api extends ReceiptApi {
   fingerprint: (values: NamedValues) => Promise<string>;
   /** The model after optimization, as standard ONNX. */
   optimizeModel: (model: Source, options?: SessionOptions) => Promise<Uint8Array>;
+  /** With integer operators in the place of quantize and dequantize pairs. Its bits differ. */
+  convertToInteger: (model: Source, options?: SessionOptions) => Promise<Uint8Array>;
   /** `given`, and seeded random values for the other inputs. They are the same everywhere. */
   randomInputs: (
     model: Pick<Session, 'inputMetadata'>,
@@ -95,6 +97,9 @@ export function apiFor(getEngine: () => Promise<Engine>, files?: Files): Api {
     },
     async optimizeModel(model, options = {}): Promise<Uint8Array> {
       return (await Loader.start(getEngine, files, model, options)).rewrite('optimize');
+    },
+    async convertToInteger(model, options = {}): Promise<Uint8Array> {
+      return (await Loader.start(getEngine, files, model, options)).rewrite('convertToInteger');
     },
     async randomInputs(model, options = {}): Promise<NamedValues> {
       if (!Array.isArray(model?.inputMetadata))

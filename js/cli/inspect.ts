@@ -14,14 +14,19 @@ function sizeOf(bytes: number): string {
 /** What only loading can tell. */
 async function tryLoading(
   job: Job,
-): Promise<{ problem: string | null; batchDependentNodes: readonly string[] | null }> {
+): Promise<{
+  problem: string | null;
+  batchDependentNodes: readonly string[] | null;
+  advice: readonly string[];
+}> {
   try {
     const session = await job.load({ graphOptimizationLevel: 'disabled' });
     await session.release();
-    return { problem: null, batchDependentNodes: session.report.batchDependentNodes };
+    const { batchDependentNodes, advice } = session.report;
+    return { problem: null, batchDependentNodes, advice };
   } catch (error) {
     if (!(error instanceof IsonnxError)) throw error;
-    return { problem: error.message, batchDependentNodes: null };
+    return { problem: error.message, batchDependentNodes: null, advice: [] };
   }
 }
 
@@ -48,7 +53,7 @@ export const inspect: Command = {
       parameters,
       externalBytes,
     } = await job.outline();
-    const { problem, batchDependentNodes } = await tryLoading(job);
+    const { problem, batchDependentNodes, advice } = await tryLoading(job);
     const bytes = statSync(job.model).size;
     const facts = [
       ['Size', `${sizeOf(bytes)}, ${parameters.toLocaleString('en')} parameters`],
@@ -65,6 +70,7 @@ export const inspect: Command = {
       ],
       ['Runs in isonnx', problem ? `no. ${problem}` : 'yes'],
       ['Rows', describeBatching(batchDependentNodes)],
+      ...advice.map((text) => ['Advice', text]),
     ];
     const section = (title: string, rows: string[][], alignments: string): string[] => [
       '',
@@ -94,6 +100,7 @@ export const inspect: Command = {
         supported: !problem,
         problem,
         batchDependentNodes,
+        advice,
         inputs,
         outputs,
         operatorCounts,

@@ -4,6 +4,7 @@ import { printable, table } from '../base/text.js';
 import { stringify } from '../files/json.js';
 import { Arguments, type Command, type Report, UsageError, helpOf } from './arguments.js';
 import { bench } from './bench.js';
+import { convert } from './convert.js';
 import { inspect } from './inspect.js';
 import { optimize } from './optimize.js';
 import { run } from './run.js';
@@ -13,7 +14,7 @@ import { verify } from './verify.js';
 declare const PACKAGE_VERSION: string;
 
 const commands = new Map<string, Command>(
-  Object.entries({ inspect, run, verify, trace, optimize, bench }),
+  Object.entries({ inspect, run, verify, trace, optimize, convert, bench }),
 );
 const exitCodes = { success: 0, finding: 1, usage: 2, error: 3 };
 

@@ -1,11 +1,7 @@
-import { type Outline, outline } from '../api/toolbox.js';
-import { table } from '../base/text.js';
 import type { Command } from './arguments.js';
 import { Job } from './job.js';
+import { operatorChanges } from './operator-changes.js';
 import { withProgress } from './progress.js';
-
-const nodesIn = ({ operatorCounts }: Outline): number =>
-  Object.values(operatorCounts).reduce((sum, count) => sum + count, 0);
 
 export const optimize: Command = {
   summary: 'Save a simplified model that gives the same bits, as standard ONNX',
@@ -30,33 +26,10 @@ export const optimize: Command = {
     const bytes = await withProgress('Optimizing', () => job.api.optimizeModel(job.model, options));
     await job.write({ path, content: () => bytes });
 
-    const [before, after] = [await job.outline(), outline(job.engine, bytes)];
-    const [old, now] = [before, after].map(
-      ({ operatorCounts }) => new Map(Object.entries(operatorCounts)),
-    );
-    const changes = [...new Set([...old.keys(), ...now.keys()])]
-      .map((name) => [name, old.get(name) ?? 0, now.get(name) ?? 0])
-      .filter(([, from, to]) => from !== to);
-    const rows = [
-      ['Operator', 'Before', 'After'],
-      ...changes,
-      ['All', nodesIn(before), nodesIn(after)],
-    ];
+    const { lines, before, after } = await operatorChanges(job, bytes);
     return {
-      lines: [
-        ...table(
-          rows.map((row) => row.map(String)),
-          'lrr',
-        ),
-        '',
-        `Saved ${path}`,
-      ],
-      json: {
-        file: path,
-        bytes: bytes.length,
-        before: before.operatorCounts,
-        after: after.operatorCounts,
-      },
+      lines: [...lines, '', `Saved ${path}`],
+      json: { file: path, bytes: bytes.length, before, after },
     };
   },
 };

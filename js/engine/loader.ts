@@ -2,9 +2,11 @@ import { throwIfAborted } from '../base/abort.js';
 import { IsonnxError } from '../base/errors.js';
 import {
   type LoadRequest,
+  convertToIntegerRequest,
   exposeValuesRequest,
   loadRequest,
   optimizeRequest,
+  readConvertToIntegerReply,
   readExposeValuesReply,
   readOptimizeReply,
 } from '../generated/messages.js';
@@ -53,11 +55,14 @@ export class Loader {
   }
 
   /** The bytes of the model that the command makes from this one. */
-  async rewrite(command: 'optimize' | 'exposeValues'): Promise<Uint8Array> {
+  async rewrite(command: 'optimize' | 'convertToInteger' | 'exposeValues'): Promise<Uint8Array> {
     const options = checkedOptions(this.options, this.engine);
     const request = { options, model: await this.bytes() };
     const call = (message: Message): Reader => callOnce(this.engine, message, this.data);
     if (command === 'optimize') return readOptimizeReply(call(optimizeRequest(request))).model;
+    if (command === 'convertToInteger') {
+      return readConvertToIntegerReply(call(convertToIntegerRequest(request))).model;
+    }
     return readExposeValuesReply(call(exposeValuesRequest(request))).model;
   }
 

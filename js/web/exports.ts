@@ -13,6 +13,7 @@ export * from '../api/common.js';
 const api: Api = apiFor(wasmEngine(webPlatform));
 
 export const {
+  convertToInteger,
   fingerprint,
   optimizeModel,
   randomInputs,

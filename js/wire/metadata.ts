@@ -33,6 +33,8 @@ export interface SessionReport {
   readonly placement: readonly NodePlacement[];
   /** Nodes that make a row's result depend on the other rows of its batch, by definition. */
   readonly batchDependentNodes: readonly string[];
+  /** What would make this model faster, where isonnx may not do it unasked. */
+  readonly advice: readonly string[];
   /** After inlining functions, and before optimizing. */
   readonly operatorCounts: Readonly<Record<string, number>>;
   readonly opsets: Readonly<Record<string, number>>;

@@ -15,7 +15,10 @@ const SMALL_MODEL = fileURLToPath(new URL('../../examples/digits/model.onnx', im
 function start(side) {
   if (side.runtime === 'openvino') return startOpenVinoContender(side);
   if (side.inPage) return startPageContender(side);
-  return startWorker(new URL('contender.mjs', import.meta.url), METHODS, { setupArgs: [side] });
+  return startWorker(new URL('contender.mjs', import.meta.url), METHODS, {
+    setupArgs: [side],
+    execPath: side.engine,
+  });
 }
 
 /** Sides that take turns at one case. A peer that refuses it drops out, and its figures are NaN. */
@@ -61,7 +64,6 @@ class Field {
       runs.push({
         input: Object.values(inputs)[0]?.dims.join('×') ?? '',
         ms: await this.fastestOf(rounds, turn),
-        operations: (await ours.profile(1)).reduce((sum, row) => sum + row.operations, 0),
         profile: profile && (await ours.profile(rounds)),
       });
     }
@@ -82,7 +84,7 @@ async function withContenders(sides, action) {
 /**
  * Gives each side a fresh process. Each figure has an entry for each side. A side's `rewrite`
  * takes the model's path, and gives that of the model that it runs instead.
- * @returns {Promise<{runs: {input: string, ms: number[], operations: number, profile?: object[]}[],
+ * @returns {Promise<{runs: {input: string, ms: number[], profile?: object[]}[],
  *   loadMs: number[], peakMiB: number[]}>}
  */
 export function measureModel(name, sides, options) {

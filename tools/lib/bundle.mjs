@@ -12,8 +12,8 @@ export const dist = join(root, 'dist');
 
 const require = createRequire(import.meta.url);
 const exportedNames =
-  'InferenceSession, IsonnxError, Tensor, chromeTrace, env, fingerprint, optimizeModel, ' +
-  'profileTable, randomInputs, runWithReceipt, runtimeInfo, verifyReceipt';
+  'InferenceSession, IsonnxError, Tensor, chromeTrace, convertToInteger, env, fingerprint, ' +
+  'optimizeModel, profileTable, randomInputs, runWithReceipt, runtimeInfo, verifyReceipt';
 
 /**
  * @param {string} entry relative to js/

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <span>
-
 #include <type_traits>
+
 #include "base/ranked.h"
 #include "cpu/host/cpu_host_kernels.h"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
-
 #include <span>
+
 #include "base/elements.h"
 #include "cpu/host/cpu_host_kernels.h"
 #include "math/cubic.h"

@@ -1,8 +1,8 @@
+#include <algorithm>
 #include <cmath>
 #include <span>
 #include <utility>
 
-#include <algorithm>
 #include "cpu/host/cpu_host_kernels.h"
 
 namespace isonnx {

@@ -41,6 +41,7 @@ enum isonnx_command {
   ISONNX_EXPOSE_VALUES,
   ISONNX_PARSE_TENSOR,
   ISONNX_CAST,
+  ISONNX_CONVERT_TO_INTEGER,
 };
 
 typedef struct {

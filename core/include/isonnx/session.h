@@ -104,6 +104,8 @@ struct SessionReport {
   std::map<std::string, int> opsets;
   // Each that this machine has, but that failed its self-check, with the reason.
   std::vector<std::string> skipped_instruction_sets;
+  // What would make this model faster, where isonnx may not do it unasked.
+  std::vector<std::string> advice;
 };
 
 // A loaded model. Several threads may call run() at once.
@@ -137,6 +139,11 @@ ISONNX_API std::vector<std::string> instruction_sets();
 // The model after optimization, as standard ONNX.
 ISONNX_API std::vector<std::byte> optimize_model(std::span<const std::byte> model,
                                                  const SessionOptions& options = {});
+
+// The model with integer operators in the place of its quantize and dequantize pairs, as standard
+// ONNX. That is another model, whose bits differ. Throws if there is no product to convert.
+ISONNX_API std::vector<std::byte> convert_to_integer(std::span<const std::byte> model,
+                                                     const SessionOptions& options = {});
 
 // The SHA-256 of the values' names, types, shapes and bits, in hexadecimal.
 ISONNX_API std::string fingerprint(const NamedValues& values);

@@ -1,4 +1,5 @@
 #include <algorithm>
+
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/indexing/combine.h"

@@ -1,10 +1,10 @@
 #include "ops/indexing/vocabulary.h"
 
+#include <bit>
 #include <functional>
 #include <string>
 #include <utility>
 
-#include <bit>
 #include "ops/arguments.h"
 
 namespace isonnx {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
-#include <string>
 #include "ops/indexing/ranking.h"
 
 namespace isonnx {

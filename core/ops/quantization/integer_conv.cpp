@@ -1,7 +1,7 @@
-#include <optional>
-
 #include <algorithm>
+#include <optional>
 #include <span>
+
 #include "base/memory.h"
 #include "ops/arguments.h"
 #include "ops/definition.h"

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 
-#include <array>
 #include "ops/context.h"
 #include "ops/elementwise/expression.h"
 #include "ops/products/product_output.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
-
 #include <functional>
+
 #include "ops/arguments.h"
 #include "ops/definition.h"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <vector>
 
-#include <bit>
 #include "backend/window_taps.h"
 #include "ops/arguments.h"
 #include "ops/definition.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
+#include <functional>
 #include <vector>
 
-#include <functional>
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/indexing/ranking.h"

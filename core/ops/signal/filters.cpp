@@ -1,7 +1,7 @@
 // The windows and MelWeightMatrix. They are computed in float64, and converted once.
+#include <algorithm>
 #include <cmath>
 
-#include <algorithm>
 #include "math/circle.h"
 #include "math/logarithm.h"
 #include "ops/arguments.h"

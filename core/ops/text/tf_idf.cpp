@@ -1,9 +1,9 @@
 #include <algorithm>
+#include <cstring>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include <cstring>
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/indexing/vocabulary.h"

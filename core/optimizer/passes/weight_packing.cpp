@@ -3,11 +3,11 @@
 //
 // Keeps bits: elements only move, and operators pack other weights in the same way as they run.
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <unordered_map>
 #include <utility>
 
-#include <cmath>
 #include "isonnx/error.h"
 #include "ops/registry.h"
 #include "optimizer/passes/passes.h"

@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "cpu/product_sweep.h"
+#include "ops/elementwise/expression.h"
 #include "ops/packing.h"
 
 namespace isonnx::testing {
@@ -7,6 +10,28 @@ namespace {
 using enum ElementType;
 
 const Program kAddOperand = sum_of_two();
+
+struct Clamp {
+  float low;
+  float high;
+  Program program = make_program<1>(kFloat32, [&](Expression x) {
+    const Expression raised = x.apply(Opcode::kMax, low);
+    return std::isinf(high) ? raised : raised.apply(Opcode::kMin, high);
+  });
+};
+const Clamp kClamps[] = {{0, INFINITY}, {0, 0.75f}, {-0.5f, 0.25f}};
+
+bool are_finite(const std::vector<float>& values) {
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
+
+// As a Relu leaves them, and with zeros of both signs.
+void thin_out(Draws& draws, std::vector<float>& values) {
+  const auto kept = draws.one_of<int64_t>({2, 3, 10, 200});
+  for (float& value : values) {
+    if (!draws.one_in(kept)) value = std::copysign(0.0f, value);
+  }
+}
 
 // A batch of matrices that are stored by rows, by columns, or with gaps both ways.
 Matrices random_matrices(Draws& draws, int64_t batches, int64_t rows, int64_t columns,
@@ -48,22 +73,32 @@ std::vector<float> plain_gemm(const GemmProblem& problem, Numerics numerics) {
   return output;
 }
 
-// Half of the time, makes the epilogue add a matrix, and adds that to `expected`.
+// Makes the epilogue add a matrix, or clamp, or do nothing, and does the same to `expected`.
 Epilogue random_epilogue(Draws& draws, int64_t columns, std::vector<float>& operand,
                          std::vector<float>& expected) {
-  if (draws.one_in(2)) return {};
+  if (draws.one_in(3)) return {};
+  if (draws.one_in(2)) {
+    const Clamp& clamp = kClamps[draws.below(std::ssize(kClamps))];
+    for (float& value : expected) {
+      if (!std::isnan(value)) value = value <= clamp.low ? clamp.low : std::min(value, clamp.high);
+    }
+    return {&clamp.program};
+  }
   operand = draws.floats(static_cast<int64_t>(expected.size()) + 1);
   for (size_t i = 0; i < expected.size(); ++i) expected[i] += operand[i];
   return {&kAddOperand, {{operand.data(), columns, 1}}};
 }
 
 TEST(Gemm, MatchesPlainChains) {
-  for (int seed = 0; seed < 400 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < 520 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Draws draws(seed);
     int64_t sizes[] = {draws.between(0, 15), draws.between(0, 70), draws.between(0, 40)};
     if (seed % 4 == 0) sizes[seed / 4 % 3] = draws.one_of<int64_t>({128, 257, 600, 1031});
     if (seed % 5 == 0) sizes[0] = draws.between(1, 2);
+    const bool has_zeros = seed >= 400;
+    if (has_zeros) sizes[1] = draws.one_of<int64_t>({16, 31, 64, 96, 101, 200});
+    if (has_zeros && sizes[0] < 128) sizes[2] = draws.one_of<int64_t>({16, 63, 64, 65, 150, 600});
     const auto [rows, columns, depth] = sizes;
     const int64_t batches = draws.between(1, 3);
     std::vector<float> a, b, operand;
@@ -71,10 +106,12 @@ TEST(Gemm, MatchesPlainChains) {
     GemmProblem problem{kFloat32, {batches}, rows, columns, depth};
     problem.a = random_matrices(draws, batches, rows, depth, a);
     problem.b = random_matrices(draws, batches, depth, columns, b);
+    if (has_zeros) thin_out(draws, a);
+    problem.b_is_finite = are_finite(b);
     problem.bias = draws.one_in(2) ? bias.data() : nullptr;
     std::vector<float> expected = plain_gemm(problem, numerics_for(seed));
     problem.epilogue = random_epilogue(draws, columns, operand, expected);
-    const bool packs = draws.one_in(2);
+    const bool packs = has_zeros || draws.one_in(2);
     expect_everywhere(numerics_for(seed), expected, [&](Kernels& kernels, float* output) {
       GemmProblem run = problem;
       run.output = output;
@@ -84,6 +121,33 @@ TEST(Gemm, MatchesPlainChains) {
       if (packs) run.b = {packed.data(), 0, 0, {packed.size() / batches}};
       run.b_is_packed = packs;
       kernels.gemm(run);
+    });
+  }
+}
+
+TEST(Gemm, MatchesPlainChainsInFloat64) {
+  for (int seed = 0; seed < 60 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Draws draws(seed);
+    const int64_t rows = draws.between(1, 15);
+    const int64_t columns = draws.between(1, 40);
+    const int64_t depth = draws.one_in(5) ? 300 : draws.between(1, 40);
+    const Tensor a = draws.numbers<double>({rows, depth}, 500);
+    const Tensor b = draws.numbers<double>({depth, columns}, 500);
+    const Matrices left{a.data(), depth, 1};
+    const Matrices right =
+        draws.one_in(3) ? Matrices{b.data(), 1, depth} : Matrices{b.data(), columns, 1};
+    std::vector<double> expected;
+    for (int64_t i = 0; i < rows * columns; ++i) {
+      double sum = 0;
+      for (int64_t k = 0; k < depth; ++k) {
+        sum += a.data<double>()[i / columns * depth + k] *
+               b.data<double>()[k * right.row_stride + i % columns * right.column_stride];
+      }
+      expected.push_back(sum + 0.0);
+    }
+    expect_everywhere(numerics_for(seed), expected, [&](Kernels& kernels, double* output) {
+      kernels.gemm({kFloat64, {}, rows, columns, depth, left, right, false, nullptr, output});
     });
   }
 }
@@ -182,10 +246,14 @@ ConvProblem random_conv(Draws& draws, int seed) {
   }
   const bool is_deep = seed % 50 == 1;
   if (is_deep) inputs = draws.one_of<int64_t>({130, 530});
+  // Few channels on many pixels are computed plane by plane.
+  const bool is_planar = seed % 7 == 2 && !is_deep;
+  if (is_planar && problem.groups < 4) outputs = draws.one_of<int64_t>({1, 2, 3, 4, 8});
+  if (is_planar) inputs = std::min<int64_t>(inputs, 5);
   problem.input_channels = problem.groups * inputs;
   problem.output_channels = problem.groups * outputs;
   const int64_t rank = is_deep ? 1 : draws.one_of<int64_t>({1, 2, 2, 2, 3});
-  const int64_t longest = rank == 1 && !is_deep ? 220 : inputs * outputs == 1 ? 40 : 9;
+  const int64_t longest = rank == 1 && !is_deep ? 220 : inputs * outputs == 1 || is_planar ? 40 : 9;
   problem.window.width = random_axis(draws, problem.transposed, longest);
   if (rank >= 2) problem.window.height = random_axis(draws, problem.transposed, rank == 3 ? 3 : 11);
   if (rank == 3) problem.window.depth = random_axis(draws, problem.transposed, 3);
@@ -197,14 +265,16 @@ void check_conv(int seed) {
   SCOPED_TRACE(seed);
   Draws draws(seed);
   ConvProblem problem = random_conv(draws, seed);
-  const auto numbers = [&](int64_t count) {
-    const std::vector<float> values = draws.floats(count);
+  const auto numbers = [&](int64_t count, bool has_zeros = false) {
+    std::vector<float> values = draws.floats(count);
+    if (has_zeros) thin_out(draws, values);
     return std::vector<Number>(values.begin(), values.end());
   };
   const auto& [z, y, x] = problem.window;
   const int64_t depth = z.taps * y.taps * x.taps * problem.input_channels / problem.groups;
   const int64_t columns = problem.output_channels / problem.groups;
-  const auto input = numbers(problem.images * z.input * y.input * x.input * problem.input_channels);
+  const auto input = numbers(problem.images * z.input * y.input * x.input * problem.input_channels,
+                             draws.one_in(2));
   const auto weights = numbers(depth * problem.output_channels);
   const auto bias = numbers(problem.output_channels);
   problem.type = element_type_of<Number>();
@@ -218,6 +288,7 @@ void check_conv(int seed) {
   }
   std::vector<float> operand;
   if constexpr (std::is_same_v<Number, float>) {
+    problem.weights_are_finite = are_finite(weights);
     problem.epilogue = random_epilogue(draws, problem.output_channels, operand, expected);
   }
   WeightView view{problem.type, weights.data(), problem.groups, depth * columns,
@@ -236,7 +307,7 @@ void check_conv(int seed) {
 }
 
 TEST(Conv, MatchesPlainChains) {
-  for (int seed = 0; seed < 400 && !HasFailure(); ++seed) check_conv<float>(seed);
+  for (int seed = 0; seed < 600 && !HasFailure(); ++seed) check_conv<float>(seed);
 }
 
 TEST(Conv, MatchesPlainChainsInFloat64) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cpu/product_sweep.h"
+#include "math/formats.h"
 #include "ops/packing.h"
 
 namespace isonnx::testing {
@@ -90,12 +91,17 @@ TEST(IntegerGemm, IsExact) {
         pack_word_panels(Tensor::borrow(b.side.type, stored, b.values.data()), by_columns);
     if (packs) problem.b.values.data = packed.data();
     const auto run = [&](Kernels& kernels, void* output) {
-      problem.output = static_cast<int32_t*>(output);
+      problem.output = output;
       kernels.integer_gemm(problem);
     };
     expect_everywhere(Numerics::kFused, sums, run);
     problem.epilogue = {&add, {{operand.data(), columns, 1}}};
     expect_everywhere(Numerics::kFused, finished, run);
+    problem.epilogue_type = kInt16;
+    std::vector<int16_t> narrowed(finished.size());
+    std::ranges::transform(finished, narrowed.begin(),
+                           [](float x) { return math::convert<int16_t>(x); });
+    expect_everywhere(Numerics::kFused, narrowed, run);
   }
 }
 

@@ -23,19 +23,21 @@ Opcode draw_opcode(Draws& draws, bool is_real) {
   }
   if (draws.one_in(5)) return static_cast<Opcode>(draws.below(static_cast<int>(kSelect)));
   return draws.one_of({kAdd, kAdd, kSub, kSub, kMul, kMul, kDiv, kDiv, kMax, kMin, kLess, kEqual,
-                       kSelect, kAbs, kPow});
+                       kSelect, kAbs, kPow, kIfNegative, kRoundNumber});
 }
 
 // Chains that the machine runs as phrases, which random programs would seldom spell.
 Expression common_chain(Draws& draws, Expression x, Expression a, Expression b) {
   const auto clamp = [](Expression y, double high) { return y.apply(kMax, 0.0).apply(kMin, high); };
-  switch (draws.below(7)) {
+  switch (draws.below(9)) {
     case 0: return (x - a) * b + a;
     case 1: return (x + a).apply(kMax, 0.0);
     case 2: return clamp(x + draws.one_of({3.0, -1.0, -0.0}), 6) * x / 6.0;
     case 3: return clamp(x * 0.2 + 0.5, 1) * x;
     case 4: return clamp(x * -0.5 + 0.5, 1);
     case 5: return clamp(x * a + b, 6);
+    case 6: return (x * a).apply(kIfNegative, x);
+    case 7: return clamp((x / draws.one_of({0.01, 0.25})).apply(kRoundNumber) + 3.0, 255);
     default: return (x / 0.3).apply(kRound) - 2.0;
   }
 }
@@ -116,19 +118,18 @@ void check_program(Draws& draws) {
     inputs.push_back(draws.one_in(6) ? draws.numbers<int8_t>(own, 0) : draws.numbers<T>(own, 12));
     problem.inputs.push_back({inputs[i].data(), inputs[i].type(), strides});
   }
-  const bool narrows = draws.one_in(6);
-  Tensor expected(narrows ? ElementType::kInt16 : program.type, shape);
+  using enum ElementType;
+  Tensor expected(draws.one_in(3) ? draws.one_of({kInt16, kInt8, kUint8, kInt32}) : program.type,
+                  shape);
   for (int64_t at = 0; at < expected.size(); ++at) {
     T values[kMaxProgramInputs];
     for (size_t i = 0; i < count; ++i) {
       const StridedInput& input = problem.inputs[i];
       values[i] = read<T>(input.data, input.type, offset_at(at, shape, input.strides));
     }
-    if (narrows) {
-      expected.data<int16_t>()[at] = math::convert<int16_t>(evaluate(program, values));
-    } else {
-      expected.data<T>()[at] = evaluate(program, values);
-    }
+    visit_number_type(expected.type(), [&]<typename Stored>(Stored) {
+      expected.data<Stored>()[at] = math::convert<Stored>(evaluate(program, values));
+    });
   }
   const bool in_place = inputs[0].type() == expected.type() && draws.one_in(2);
   expect_everywhere(expected, [&](Kernels& kernels, Tensor& y) {
@@ -146,6 +147,20 @@ TEST(Programs, Float32) { sweep(600, check_program<float>); }
 TEST(Programs, Float64) { sweep(100, check_program<double>); }
 TEST(Programs, Int64) { sweep(100, check_program<int64_t>); }
 TEST(Programs, Uint64) { sweep(50, check_program<uint64_t>); }
+
+TEST(Programs, CostlyOnesOfOneByteAgreeWithSingleElements) {
+  const Program program = make_program<1>(ElementType::kFloat32, [](Expression code) {
+    return ((code * 0.05).apply(kTanh).apply(kErf) * 120.0).apply(kRound);
+  });
+  const Tensor codes = Draws(1).numbers<int8_t>({5000}, 0);
+  Tensor expected(codes.type(), codes.shape());
+  for (int64_t i = 0; i < codes.size(); ++i) {
+    const auto code = static_cast<float>(codes.data<int8_t>()[i]);
+    expected.data<int8_t>()[i] = math::convert<int8_t>(evaluate(program, &code));
+  }
+  expect_everywhere(
+      expected, [&](Kernels& kernels, Tensor& y) { run_program(kernels, program, {&codes}, y); });
+}
 
 void check_epilogue(Draws& draws) {
   const Shape shape{1 + draws.below(30), draws.length()};

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 #include <random>
 
 #include "base/memory.h"
 #include "executor/arena.h"
+#include "executor/result_pool.h"
 #include "support/cases.h"
 #include "support/models.h"
 
@@ -64,6 +66,26 @@ TEST(Memory, InputsWeightsAndEarlierOutputsNeverChange) {
     EXPECT_TRUE(same_bits(first.at("y").tensor(), tensor<float>({2}, {4, 4})));
     EXPECT_EQ(fingerprint(session.run({{"x", x}})), fingerprint(first));
   }
+}
+
+TEST(ResultPool, ReusesOnlyWhatWasLetGoAndMayEndBeforeItsBlocks) {
+  constexpr size_t kBytes = 1 << 20;
+  std::shared_ptr<void> kept;
+  {
+    ResultPool pool;
+    kept = pool.allocate(kBytes);
+    std::memset(kept.get(), 7, kBytes);
+    const void* dropped = pool.allocate(kBytes).get();
+    pool.begin_run();
+    const std::shared_ptr<void> reused = pool.allocate(kBytes);
+    const std::shared_ptr<void> fresh = pool.allocate(kBytes);
+    EXPECT_EQ(reused.get(), dropped);
+    EXPECT_NE(fresh, reused);
+    std::memset(reused.get(), 0, kBytes);
+    std::memset(fresh.get(), 0, kBytes);
+  }
+  const auto* bytes = static_cast<const char*>(kept.get());
+  EXPECT_EQ(std::count(bytes, bytes + kBytes, 7), kBytes);
 }
 
 TEST(Memory, AChainRunsInPlaceAndALimitIsAnError) {

@@ -2,8 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cmath>
 #include <limits>
+
+#include "math/functions.h"
 
 namespace isonnx {
 namespace {
@@ -77,6 +80,19 @@ TEST(Formats, SixteenBitTypesOverflowToInfinity) {
   EXPECT_EQ(convert<Float16>(-NAN).bits, 0x7e00);
   EXPECT_EQ(convert<BFloat16>(simd::from_bits(0x7f800001)).bits, 0x7fc0);
   EXPECT_EQ(convert<double>(Float16{0xfc00}), -kInfinity);
+}
+
+TEST(Formats, RoundingToFloat16InPlaceIsNarrowingAndWidening) {
+  // All bits that float16 keeps, and the next one, with what breaks or keeps a tie after it.
+  for (uint32_t high = 0; high < 1U << 20; ++high) {
+    for (const uint32_t low : {0U, 1U, 0xfffU}) {
+      const auto x = std::bit_cast<float>(high << 12 | low);
+      const auto expected = convert<float>(convert<Float16>(x));
+      const float actual = math::round_to_float16(x);
+      if (std::isnan(expected) && std::isnan(actual)) continue;
+      ASSERT_EQ(std::bit_cast<uint32_t>(actual), std::bit_cast<uint32_t>(expected)) << x;
+    }
+  }
 }
 
 TEST(Formats, Float8SaturatesOnRequest) {

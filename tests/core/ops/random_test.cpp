@@ -4,9 +4,11 @@
 #include <numbers>
 #include <vector>
 
+#include "math/circle.h"
 #include "math/philox.h"
 #include "ops/arguments.h"
 #include "ops/tensors.h"
+#include "support/dice.h"
 
 namespace isonnx::testing {
 namespace {
@@ -31,6 +33,21 @@ void expect_distribution(const Tensor& sample, double (*share_up_to)(double)) {
     if (i + 1 < values.size() && values[i + 1] == values[i]) continue;
     ASSERT_NEAR(static_cast<double>(i + 1) / count, share_up_to(values[i]), 1.95 / std::sqrt(count))
         << values[i];
+  }
+}
+
+TEST(Random, TakesTheSameAngleFromATurnAsFromItsSteps) {
+  constexpr int64_t kWhole = int64_t{1} << 53;
+  Dice dice(1);
+  for (int i = 0; i < 20000; ++i) {
+    const int64_t near_eighth = (dice.below(8) * (kWhole / 8) + dice.between(-2, 2)) & (kWhole - 1);
+    const int64_t steps = i % 4 == 0 ? near_eighth : static_cast<int64_t>(dice.bits() >> 11);
+    const math::CirclePoint expected = math::circle_point(steps, kWhole);
+    const math::CirclePoint actual =
+        math::circle_point_of_turn(static_cast<double>(steps) * 0x1p-53);
+    ASSERT_TRUE(same_bits(tensor({2}, {actual.cosine, actual.sine}),
+                          tensor({2}, {expected.cosine, expected.sine})))
+        << steps;
   }
 }
 

@@ -50,6 +50,20 @@ TEST(Session, TakesDefaultsFreeDimensionsAndAScalarAsAList) {
       same_bits(session.run({{"x", one}, {"bias", one}}).at("y").tensor(), tensor({1}, {2.0f})));
 }
 
+TEST(Session, PacksWeightsThatAreInputsAndStillLetsARunOverrideThem) {
+  const Session session = load(R"(g (float[1, 2] x, float[2, 2] w = {1, 2, 3, 4}, float s = {2})
+      => (float[1, 2] y) { scaled = Mul(w, s)  y = MatMul(x, scaled) })");
+  EXPECT_EQ(session.report().placement.size(), 1);
+  const Tensor x = tensor<float>({1, 2}, {1, 10});
+  const auto gives = [&](const NamedValues& feeds, float first, float second) {
+    return same_bits(session.run(feeds).at("y").tensor(), tensor({1, 2}, {first, second}));
+  };
+  EXPECT_TRUE(gives({{"x", x}}, 62, 84));
+  EXPECT_TRUE(gives({{"x", x}, {"s", tensor({}, {-1.0f})}}, -31, -42));
+  EXPECT_TRUE(gives({{"x", x}, {"w", tensor<float>({2, 2}, {0, 1, 1, 0})}}, 20, 2));
+  EXPECT_TRUE(gives({{"x", x}}, 62, 84));
+}
+
 TEST(Session, ReadsAnyNonzeroByteAsTrue) {
   const uint8_t bytes[] = {0, 2, 255};
   const Tensor y = y_of("g (bool[3] x) => (int32[3] y) { y = Cast <to = 6> (x) }",

@@ -36,6 +36,31 @@ def float_product() -> Iterator[Judged]:
     yield Judged("fed", nodes, {"x": noise(21, 37), "w": noise(37, 45, seed=1)})
 
 
+def sparse_product() -> Iterator[Judged]:
+    """Mostly zeros, by each width of strip."""
+    widths = (16, 32, 48, 64, 96, 128, 192, 197)
+    nodes = "a = Relu (x)  " + " ".join(f"y{n} = MatMul (a, w{n})" for n in widths)
+    weights = {f"w{n}": noise(150, n, seed=n) for n in widths}
+    for rows in (1, 9):
+        yield Judged(f"{rows}", nodes, {"x": noise(rows, 150) - np.float32(0.75)}, weights)
+
+
+def wide_product() -> Iterator[Judged]:
+    for rows in (1, 2, 3, 11):
+        inputs = {"x": np.float64(noise(rows, 19)), "w": np.float64(noise(19, 37, seed=1))}
+        yield Judged(f"{rows}", "y = MatMul (x, w)", inputs)
+
+
+def planar_convolution() -> Iterator[Judged]:
+    """Few channels on many pixels."""
+    for outputs, groups in ((1, 1), (2, 1), (3, 1), (4, 1), (6, 1), (8, 1), (3, 3), (16, 2)):
+        nodes = f"y = Conv <group = {groups}, pads = [1, 1, 1, 1]> (x, w, b)"
+        inputs = 3 if groups == 3 else 4
+        w = noise(outputs, inputs // groups, 3, 3, seed=1)
+        constants = {"w": w, "b": noise(outputs, seed=2)}
+        yield Judged(f"{outputs}-{groups}", nodes, {"x": noise(1, inputs, 9, 45)}, constants)
+
+
 def tied_product() -> Iterator[Judged]:
     """Sums that float64 rounds to the midpoint of two floats, and subnormal ones."""
     for rows in (1, 6):
@@ -89,6 +114,14 @@ def conversions() -> Iterator[Judged]:
     nodes = " ".join(f"y{n} = Cast <to = {n}> (x)  y{n}_back = Cast <to = 1> (y{n})" for n in types)
     nodes += " halved = Cast <to = 16> (x)  y16_back = Cast <to = 1> (halved)"
     yield Judged("all", nodes, {"x": np.abs(noise(101)) * 127}, tolerance=EXACT)
+
+
+def quantizing() -> Iterator[Judged]:
+    nodes = """y = QuantizeLinear (x, s, z)  y_signed = QuantizeLinear (x, s, signed_z)
+        y_back = DequantizeLinear (y, s, z)  y_turned = Transpose (y)
+        y_leaky = LeakyRelu (x)"""
+    constants = {"s": np.float32(0.013), "z": np.uint8(99), "signed_z": np.int8(-5)}
+    yield Judged("all", nodes, {"x": noise(37, 101) * 2}, constants, tolerance=EXACT)
 
 
 def rows_and_columns() -> Iterator[Judged]:

@@ -7,9 +7,9 @@ from case import Tolerance
 from judged import Judged, noise
 from sweep.row import MAPS, SHAPES, TOKENS, Fixed, integers, number, row, truths, weights
 
-ANYWHERE = """Abs Acos Asin Asinh Atan Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid HardSwish
-    Identity Dropout IsInf IsNaN LeakyRelu Mish Neg Relu Round Selu Shrink Sigmoid Sign Sin Sinh
-    Softplus Softsign Tan Tanh ThresholdedRelu com.microsoft.Gelu com.microsoft.FastGelu
+ANYWHERE = """Abs Acos Asin Asinh Atan Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid
+    HardSwish Identity Dropout IsInf IsNaN LeakyRelu Mish Neg Relu Round Selu Shrink Sigmoid Sign Sin
+    Sinh Softplus Softsign Tan Tanh ThresholdedRelu com.microsoft.Gelu com.microsoft.FastGelu
     com.microsoft.QuickGelu"""
 HALVES = Tolerance(peak_rtol=2e-3)
 
@@ -70,9 +70,9 @@ def logic() -> Iterator[Judged]:
 
 def casts() -> Iterator[Judged]:
     numbers = {"float32": 1, "uint8": 2, "int32": 6, "int64": 7, "bool": 9, "float64": 11}
-    pairs = """float32-int64 float32-int32 float32-uint8 float32-bool float32-float64 float16-float32
-        uint8-float32 int64-float32 int64-int32 int32-int64 int64-bool bool-int64 bool-float32
-        float64-float32"""
+    pairs = """float32-int64 float32-int32 float32-uint8 float32-bool float32-float64
+        float16-float32 uint8-float32 int64-float32 int64-int32 int32-int64 int64-bool bool-int64
+        bool-float32 float64-float32"""
     for size, shape in TOKENS.items():
         x = np.abs(noise(*shape)) * 100
         for pair in pairs.split():

@@ -100,7 +100,7 @@ def containers() -> Iterator[Judged]:
         "SplitToSequence": f"{split}  y = SequenceLength (parts)",
         "SequenceAt": f"{split}  y = SequenceAt (parts, one)",
         "SequenceErase": f"{split}  rest = SequenceErase (parts, one)  {joined} (rest)",
-        "SequenceInsert": f"none = SequenceEmpty ()  all = SequenceInsert (none, x)  {joined} (all)",
+        "SequenceInsert": f"no = SequenceEmpty ()  all = SequenceInsert (no, x)  {joined} (all)",
         "SequenceConstruct": f"both = SequenceConstruct (x, x)  {joined} (both)",
         "SequenceMap": f"{split}  all = SequenceMap {body} (parts)  {joined} (all)",
         "Optional": "o = Optional (x)  y = OptionalGetElement (o)  y_has = OptionalHasElement (o)",

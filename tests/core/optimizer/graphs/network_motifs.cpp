@@ -185,6 +185,13 @@ Symbol quantized(Generator& g) {
   return with_epilogue(g, g.map("Mul", {g.cast(sums, kFloat32), scale}));
 }
 
+Symbol instance_normalization(Generator& g) {
+  const Symbol x = convolution(g);
+  const Shape channels{x.shape[1]};
+  return g.node("InstanceNormalization",
+                {x, g.weights(x.type, channels), g.weights(x.type, channels)}, x.type, x.shape);
+}
+
 Symbol integer_convolution(Generator& g) {
   const Symbol x = g.cast(image(g), kUint8);
   Window window = random_window(g, x, false);
@@ -241,7 +248,8 @@ constexpr Motif kMotifs[] = {{1, integer_convolution},
                              {1, patches},
                              {5, matmul},
                              {2, gemm},
-                             {2, quantized}};
+                             {4, quantized},
+                             {2, instance_normalization}};
 
 }  // namespace
 
