@@ -12,9 +12,7 @@ function sizeOf(bytes: number): string {
 }
 
 /** What only loading can tell. */
-async function tryLoading(
-  job: Job,
-): Promise<{
+async function tryLoading(job: Job): Promise<{
   problem: string | null;
   batchDependentNodes: readonly string[] | null;
   advice: readonly string[];

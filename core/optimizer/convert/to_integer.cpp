@@ -38,8 +38,19 @@ std::optional<Factors> factors_of(const Node& product, const Rewriter& rewriter)
   return Factors{*left, *right};
 }
 
-// What `terms` products of bytes leave of a 32-bit sum's range.
-int64_t room_after(int64_t terms) { return kLargestSum - terms * 255 * 255; }
+// What the products with one output channel's weights leave of a 32-bit sum's range. Quantizers
+// give a channel whose weights are tiny a bias that all but fills it.
+int64_t room_after(const Codes& weights, int64_t channel) {
+  const Tensor& codes = weights.values->constant.value();
+  const int64_t terms = codes.size() / codes.shape()[0];
+  const int shift = weights.type == kInt8 ? 128 : 0;
+  int64_t room = kLargestSum;
+  for (const uint8_t code :
+       std::span(codes.data<uint8_t>() + channel * terms, static_cast<size_t>(terms))) {
+    room -= 255 * std::abs((code ^ shift) - shift - weights.zero_point);
+  }
+  return room;
+}
 
 // (sums of codes) * scales + bias, in float32, so that it needs no QuantizeLinear after it.
 bool convert_matrix_product(const Node& node, Rewriter& rewriter) {
@@ -53,7 +64,7 @@ bool convert_matrix_product(const Node& node, Rewriter& rewriter) {
   const bool is_transposed = node.flag("transB");
   if (const std::optional<Tensor>& weights = b.values->constant) {
     if (weights->rank() != 2 || !b.are_scaled_along(is_transposed ? 0 : 1) ||
-        room_after(weights->shape()[is_transposed ? 1 : 0]) < 0) {
+        weights->shape()[is_transposed ? 1 : 0] > kLargestSum / 255 / 255) {
       return false;
     }
   } else if (!b.have_one_scale()) {
@@ -83,7 +94,7 @@ bool convert_matrix_product(const Node& node, Rewriter& rewriter) {
 }
 
 // A convolution's bias in the unit of its sums, from floats or from codes with any scale.
-std::optional<Tensor> bias_in_sums(const Node& conv, const Factors& factors, int64_t room,
+std::optional<Tensor> bias_in_sums(const Node& conv, const Factors& factors,
                                    const Rewriter& rewriter) {
   const std::optional<Codes> codes = codes_of(rewriter.producer(conv.inputs[2]));
   const std::optional<Tensor>& given = (codes ? codes->values : conv.inputs[2])->constant;
@@ -99,7 +110,7 @@ std::optional<Tensor> bias_in_sums(const Node& conv, const Factors& factors, int
     double value = real_at(*given, i);
     if (codes) value = (value - static_cast<double>(codes->zero_point)) * scale_of(*codes);
     const double sum = std::rint(value / double{scale_of(factors.left) * scale_of(factors.right)});
-    if (!(std::abs(sum) <= static_cast<double>(room))) return std::nullopt;
+    if (!(std::abs(sum) <= static_cast<double>(room_after(factors.right, i)))) return std::nullopt;
     bias.data<int32_t>()[i] = static_cast<int32_t>(sum);
   }
   return bias;
@@ -114,10 +125,12 @@ std::optional<Node> integer_convolution(const Node& conv, const Codes& y, Rewrit
       !w.are_scaled_along(0)) {
     return std::nullopt;
   }
-  const int64_t room = room_after(weights->size() / weights->shape()[0]);
+  for (int64_t channel = 0; channel < weights->shape()[0]; ++channel) {
+    if (room_after(w, channel) < 0) return std::nullopt;
+  }
   std::optional<Tensor> bias;
-  if (conv.has_input(2)) bias = bias_in_sums(conv, *factors, room, rewriter);
-  if (room < 0 || conv.has_input(2) != bias.has_value()) return std::nullopt;
+  if (conv.has_input(2)) bias = bias_in_sums(conv, *factors, rewriter);
+  if (conv.has_input(2) != bias.has_value()) return std::nullopt;
   Node node = rewriter.make_node("QLinearConv", conv, {});
   node.attributes = conv.attributes;
   for (const Codes* codes : {&x, &w, &y}) {

@@ -1,6 +1,7 @@
 // Programs, epilogues, conversions and copies against loops that take one element at a time.
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "backend/number_types.h"
@@ -160,6 +161,53 @@ TEST(Programs, CostlyOnesOfOneByteAgreeWithSingleElements) {
   }
   expect_everywhere(
       expected, [&](Kernels& kernels, Tensor& y) { run_program(kernels, program, {&codes}, y); });
+}
+
+template <typename T>
+void check_comparison(Draws& draws) {
+  const Opcode opcode = draws.one_of({kEqual, kLess, kLessOrEqual, kMax, kMin});
+  const auto constant = draws.one_of<int64_t>({0, -1, INT32_MIN, int64_t{1} << 40});
+  const int64_t fixed_side = draws.below(4);
+  ProgramBuilder builder(ElementType::kInt64);
+  const auto operand = [&](size_t side) {
+    return std::cmp_equal(side, fixed_side) ? builder.integer_constant(constant)
+                                            : ProgramBuilder::input(side);
+  };
+  const Program program = builder.finish(builder.apply(opcode, operand(0), operand(1)));
+  const Shape shape{2048 + draws.below(70)};
+  const Tensor a = draws.numbers<T>(draws.one_in(4) ? Shape{1} : shape, 0);
+  const Tensor b = draws.numbers<T>(draws.one_in(4) ? Shape{1} : shape, 0);
+  Tensor expected(opcode == kMax || opcode == kMin ? a.type() : ElementType::kBool, shape);
+  for (int64_t i = 0; i < shape[0]; ++i) {
+    const int64_t values[] = {a.data<T>()[i % a.size()], b.data<T>()[i % b.size()]};
+    visit_number_type(expected.type(), [&]<typename Stored>(Stored) {
+      expected.data<Stored>()[i] = math::convert<Stored>(evaluate(program, values));
+    });
+  }
+  expect_everywhere(
+      expected, [&](Kernels& kernels, Tensor& y) { run_program(kernels, program, {&a, &b}, y); });
+}
+
+TEST(Programs, LoneComparisonsOfIntegers) {
+  sweep(80, check_comparison<int32_t>);
+  sweep(80, check_comparison<int64_t>);
+}
+
+TEST(Programs, OfTruths) {
+  sweep(60, [](Draws& draws) {
+    const Program program = draw_program(draws, ElementType::kFloat32, 2);
+    const Shape shape{2048 + draws.below(70)};
+    Tensor a(ElementType::kBool, shape);
+    Tensor b(ElementType::kBool, shape);
+    Tensor expected(ElementType::kBool, shape);
+    for (int64_t i = 0; i < shape[0]; ++i) {
+      const float values[] = {static_cast<float>(a.data<bool>()[i] = draws.one_in(2)),
+                              static_cast<float>(b.data<bool>()[i] = draws.one_in(2))};
+      expected.data<bool>()[i] = evaluate(program, values) != 0;
+    }
+    expect_everywhere(
+        expected, [&](Kernels& kernels, Tensor& y) { run_program(kernels, program, {&a, &b}, y); });
+  });
 }
 
 void check_epilogue(Draws& draws) {

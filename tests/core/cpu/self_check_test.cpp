@@ -90,7 +90,7 @@ void flip_sign(void* number) { static_cast<uint8_t*>(number)[3] ^= 0x80; }
 TEST_F(SelfCheck, RefusesOneWrongBitInAnyOtherKernel) {
   unfused.multiply = dot().multiply;
   expect_refusal_of("unfused matrix product");
-  fused.depthwise_tile = dot(Numerics::kUnfused).depthwise_tile;
+  fused.depthwise_line = dot(Numerics::kUnfused).depthwise_line;
   expect_refusal_of("depthwise convolution");
   fused.depthwise_pixel = dot(Numerics::kUnfused).depthwise_pixel;
   expect_refusal_of("depthwise convolution");

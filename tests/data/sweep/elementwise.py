@@ -8,8 +8,8 @@ from judged import Judged, noise
 from sweep.row import MAPS, SHAPES, TOKENS, Fixed, integers, number, row, truths, weights
 
 ANYWHERE = """Abs Acos Asin Asinh Atan Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid
-    HardSwish Identity Dropout IsInf IsNaN LeakyRelu Mish Neg Relu Round Selu Shrink Sigmoid Sign Sin
-    Sinh Softplus Softsign Tan Tanh ThresholdedRelu com.microsoft.Gelu com.microsoft.FastGelu
+    HardSwish Identity Dropout IsInf IsNaN LeakyRelu Mish Neg Relu Round Selu Shrink Sigmoid Sign
+    Sin Sinh Softplus Softsign Tan Tanh ThresholdedRelu com.microsoft.Gelu com.microsoft.FastGelu
     com.microsoft.QuickGelu"""
 HALVES = Tolerance(peak_rtol=2e-3)
 
