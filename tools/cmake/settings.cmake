@@ -12,8 +12,9 @@ set(ISONNX_GENERATED ${PROJECT_BINARY_DIR}/generated)
 # -Wpsabi remarks on vectors passed by value, which happens only in inlined code.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-Wno-psabi>")
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
-  # Otherwise a compiler cache could not reuse a precompiled header.
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>")
+  # So that a compiler cache can reuse a precompiled header, even if the clone that made it is gone.
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp -Xclang -fmodules-embed-all-files>")
 endif()
 if(EMSCRIPTEN)
   add_link_options(-fwasm-exceptions -msimd128 -Wno-version-check)

@@ -45,10 +45,10 @@ template <bool kFused, int kRows, int kVectors>
 
 template <bool kFused>
 void multiply_planes(const PlanarProduct& product) {
+  constexpr int kVectorsOfThree = kHasShortBlocks ? 2 : 3;
   int row = 0;
   for (; row + 4 <= product.rows; row += 4) opaque(multiply_rows<kFused, 4, 2>)(product, row);
-  if (product.rows - row == 3)
-    opaque(multiply_rows < kFused, 3, kHasShortBlocks ? 2 : 3 >)(product, row);
+  if (product.rows - row == 3) opaque(multiply_rows<kFused, 3, kVectorsOfThree>)(product, row);
   if (product.rows - row == 2) opaque(multiply_rows<kFused, 2, 4>)(product, row);
   if (product.rows - row == 1) opaque(multiply_rows<kFused, 1, 8>)(product, row);
 }

@@ -43,6 +43,8 @@ def sparse_product() -> Iterator[Judged]:
     weights = {f"w{n}": noise(150, n, seed=n) for n in widths}
     for rows in (1, 9):
         yield Judged(f"{rows}", nodes, {"x": noise(rows, 150) - np.float32(0.75)}, weights)
+    x = np.maximum(noise(9, 150) - np.float32(0.75), 0)
+    yield Judged("narrow", "y = MatMul (x, w)", {"x": x}, {"w": noise(150, 4)})
 
 
 def wide_product() -> Iterator[Judged]:
@@ -53,7 +55,7 @@ def wide_product() -> Iterator[Judged]:
 
 def planar_convolution() -> Iterator[Judged]:
     """Few channels on many pixels."""
-    for outputs, groups in ((1, 1), (2, 1), (3, 1), (4, 1), (6, 1), (8, 1), (3, 3), (16, 2)):
+    for outputs, groups in (*product((2, 4, 6, 8), (1, 2)), (1, 1), (3, 1), (3, 3), (16, 2)):
         nodes = f"y = Conv <group = {groups}, pads = [1, 1, 1, 1]> (x, w, b)"
         inputs = 3 if groups == 3 else 4
         w = noise(outputs, inputs // groups, 3, 3, seed=1)
@@ -75,6 +77,8 @@ def depthwise() -> Iterator[Judged]:
             (x, w, b)"""
         constants = {"w": noise(70, 1, taps, taps, seed=1), "b": noise(70, seed=2)}
         yield Judged(f"{taps}-{stride}", nodes, {"x": noise(1, 70, 4, 11)}, constants)
+    nodes = "y = ConvTranspose <group = 70, strides = [2, 2]> (x, w)"
+    yield Judged("transposed", nodes, {"x": noise(1, 70, 3, 4)}, {"w": noise(70, 1, 3, 3, seed=1)})
 
 
 def byte_product() -> Iterator[Judged]:
@@ -114,6 +118,13 @@ def conversions() -> Iterator[Judged]:
     nodes = " ".join(f"y{n} = Cast <to = {n}> (x)  y{n}_back = Cast <to = 1> (y{n})" for n in types)
     nodes += " halved = Cast <to = 16> (x)  y16_back = Cast <to = 1> (halved)"
     yield Judged("all", nodes, {"x": np.abs(noise(101)) * 127}, tolerance=EXACT)
+    nodes = "y6 = Cast <to = 6> (x)  y9 = Cast <to = 9> (x)"
+    yield Judged("wide", nodes, {"x": _codes(101)}, tolerance=EXACT)
+
+
+def random_numbers() -> Iterator[Judged]:
+    nodes = "y = RandomUniformLike <seed = 1.0> (x)  y_normal = RandomNormalLike <seed = 2.0> (x)"
+    yield Judged("all", nodes, {"x": noise(101)}, tolerance=Tolerance(shapes_only=True))
 
 
 def quantizing() -> Iterator[Judged]:

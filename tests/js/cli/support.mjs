@@ -1,12 +1,12 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { root } from '../../../tools/lib/cache.mjs';
-import { tool } from '../../../tools/lib/environments.mjs';
+import { cache, root } from '../../../tools/lib/cache.mjs';
 
 export const DIGITS = join(root, 'examples/digits/model.onnx');
 export const SAMPLE = join(root, 'examples/digits/sample.json');
+const PYTHON = join(cache, 'references/bin/python');
 
-/** Gives functions that run the command, and Python with NumPy and onnx, in a folder. */
+/** Gives functions that run the command, and Python with NumPy, onnx and onnxruntime, in a folder. */
 export function toolsIn(cwd) {
   const options = { cwd, encoding: 'utf8' };
   function isonnx(...args) {
@@ -22,6 +22,6 @@ export function toolsIn(cwd) {
     return { status, ...JSON.parse(text) };
   }
   const python = (code) =>
-    execFileSync(tool('python'), ['-c', `import numpy as np, onnx, json\n${code}`], options).trim();
+    execFileSync(PYTHON, ['-c', `import numpy as np, onnx, json\n${code}`], options).trim();
   return { isonnx, json, python };
 }
