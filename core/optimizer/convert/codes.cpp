@@ -9,6 +9,14 @@ namespace isonnx::optimizer {
 
 using enum ElementType;
 
+namespace {
+
+Shape shape_of(const Codes& codes) {
+  return codes.have_one_scale() ? Shape{} : Shape{std::ssize(codes.scales)};
+}
+
+}  // namespace
+
 bool Codes::are_scaled_along(int64_t wanted) const {
   if (have_one_scale()) return true;
   if (!values->constant) return false;
@@ -25,13 +33,13 @@ int64_t Codes::code_of(float value) const {
 }
 
 Variable* Codes::scale_constant(const Node& origin, Rewriter& rewriter) const {
-  const Shape shape = have_one_scale() ? Shape{} : Shape{std::ssize(scales)};
-  return rewriter.constant(origin, Tensor::copy_of<float>(shape, scales));
+  return rewriter.constant(origin, Tensor::copy_of<float>(shape_of(*this), scales));
 }
 
 Variable* Codes::constant_of(int64_t code, const Node& origin, Rewriter& rewriter) const {
-  const auto byte = static_cast<uint8_t>(code);
-  return rewriter.constant(origin, Tensor::copy_of(type, {}, &byte, 1));
+  const std::vector<uint8_t> bytes(scales.size(), static_cast<uint8_t>(code));
+  return rewriter.constant(origin,
+                           Tensor::copy_of(type, shape_of(*this), bytes.data(), bytes.size()));
 }
 
 std::optional<Codes> codes_of(const Node* node) {

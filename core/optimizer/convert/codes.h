@@ -23,8 +23,14 @@ struct Codes {
   // The code that QuantizeLinear gives `value`, for bytes with one scale.
   int64_t code_of(float value) const;
 
+  // Both have the shape that ONNX asks of a scale and its zero point.
   Variable* scale_constant(const Node& origin, Rewriter& rewriter) const;
   Variable* constant_of(int64_t code, const Node& origin, Rewriter& rewriter) const;
+};
+
+struct Factors {
+  Codes left;
+  Codes right;
 };
 
 // What a QuantizeLinear node makes, or a DequantizeLinear node reads. Empty for any other node, and

@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <limits>
 #include <unordered_set>
 
 #include "ops/arguments.h"
-#include "optimizer/convert/codes.h"
+#include "optimizer/convert/integer_convolution.h"
 #include "optimizer/passes/passes.h"
 
 namespace isonnx {
@@ -18,14 +17,9 @@ namespace {
 
 using enum ElementType;
 
-constexpr int64_t kLargestSum = std::numeric_limits<int32_t>::max();
+constexpr int64_t kMostTermsOfSum = INT32_MAX / 255 / 255;
 // Clip and MaxPool take bytes from here on.
 constexpr int kOpsetOfByteMoves = 12;
-
-struct Factors {
-  Codes left;
-  Codes right;
-};
 
 // As far as ONNX Runtime has kernels for their types.
 std::optional<Factors> factors_of(const Node& product, const Rewriter& rewriter) {
@@ -36,20 +30,6 @@ std::optional<Factors> factors_of(const Node& product, const Rewriter& rewriter)
     return std::nullopt;
   }
   return Factors{*left, *right};
-}
-
-// What the products with one output channel's weights leave of a 32-bit sum's range. Quantizers
-// give a channel whose weights are tiny a bias that all but fills it.
-int64_t room_after(const Codes& weights, int64_t channel) {
-  const Tensor& codes = weights.values->constant.value();
-  const int64_t terms = codes.size() / codes.shape()[0];
-  const int shift = weights.type == kInt8 ? 128 : 0;
-  int64_t room = kLargestSum;
-  for (const uint8_t code :
-       std::span(codes.data<uint8_t>() + channel * terms, static_cast<size_t>(terms))) {
-    room -= 255 * std::abs((code ^ shift) - shift - weights.zero_point);
-  }
-  return room;
 }
 
 // (sums of codes) * scales + bias, in float32, so that it needs no QuantizeLinear after it.
@@ -64,7 +44,7 @@ bool convert_matrix_product(const Node& node, Rewriter& rewriter) {
   const bool is_transposed = node.flag("transB");
   if (const std::optional<Tensor>& weights = b.values->constant) {
     if (weights->rank() != 2 || !b.are_scaled_along(is_transposed ? 0 : 1) ||
-        weights->shape()[is_transposed ? 1 : 0] > kLargestSum / 255 / 255) {
+        weights->shape()[is_transposed ? 1 : 0] > kMostTermsOfSum) {
       return false;
     }
   } else if (!b.have_one_scale()) {
@@ -91,55 +71,6 @@ bool convert_matrix_product(const Node& node, Rewriter& rewriter) {
   }
   rewriter.emit_instead(std::move(last), node);
   return true;
-}
-
-// A convolution's bias in the unit of its sums, from floats or from codes with any scale.
-std::optional<Tensor> bias_in_sums(const Node& conv, const Factors& factors,
-                                   const Rewriter& rewriter) {
-  const std::optional<Codes> codes = codes_of(rewriter.producer(conv.inputs[2]));
-  const std::optional<Tensor>& given = (codes ? codes->values : conv.inputs[2])->constant;
-  const Shape shape{factors.right.values->constant.value().shape()[0]};
-  if (!given || given->shape() != shape || (codes && !codes->are_scaled_along(0))) {
-    return std::nullopt;
-  }
-  Tensor bias(kInt32, shape);
-  for (int64_t i = 0; i < shape[0]; ++i) {
-    const auto scale_of = [&](const Codes& of) {
-      return of.scales[of.have_one_scale() ? 0 : static_cast<size_t>(i)];
-    };
-    double value = real_at(*given, i);
-    if (codes) value = (value - static_cast<double>(codes->zero_point)) * scale_of(*codes);
-    const double sum = std::rint(value / double{scale_of(factors.left) * scale_of(factors.right)});
-    if (!(std::abs(sum) <= static_cast<double>(room_after(factors.right, i)))) return std::nullopt;
-    bias.data<int32_t>()[i] = static_cast<int32_t>(sum);
-  }
-  return bias;
-}
-
-std::optional<Node> integer_convolution(const Node& conv, const Codes& y, Rewriter& rewriter) {
-  const std::optional<Factors> factors = factors_of(conv, rewriter);
-  if (!factors) return std::nullopt;
-  const auto& [x, w] = *factors;
-  const std::optional<Tensor>& weights = w.values->constant;
-  if (x.type != y.type || !weights || weights->rank() < 3 || weights->size() == 0 ||
-      !w.are_scaled_along(0)) {
-    return std::nullopt;
-  }
-  for (int64_t channel = 0; channel < weights->shape()[0]; ++channel) {
-    if (room_after(w, channel) < 0) return std::nullopt;
-  }
-  std::optional<Tensor> bias;
-  if (conv.has_input(2)) bias = bias_in_sums(conv, *factors, rewriter);
-  if (conv.has_input(2) != bias.has_value()) return std::nullopt;
-  Node node = rewriter.make_node("QLinearConv", conv, {});
-  node.attributes = conv.attributes;
-  for (const Codes* codes : {&x, &w, &y}) {
-    if (codes != &y) node.inputs.push_back(codes->values);
-    node.inputs.push_back(codes->scale_constant(conv, rewriter));
-    node.inputs.push_back(codes->constant_of(codes->zero_point, conv, rewriter));
-  }
-  if (bias) node.inputs.push_back(rewriter.constant(conv, std::move(*bias)));
-  return node;
 }
 
 // What makes `variable`, if nothing but the node at hand reads it.
@@ -173,7 +104,9 @@ bool convert_convolution(const Node& node, Rewriter& rewriter) {
   if (source == nullptr || !source->is("Conv") || (clips && rewriter.opset() < kOpsetOfByteMoves)) {
     return false;
   }
-  std::optional<Node> last = integer_convolution(*source, *y, rewriter);
+  const std::optional<Factors> factors = factors_of(*source, rewriter);
+  if (!factors) return false;
+  std::optional<Node> last = integer_convolution(*source, *factors, *y, rewriter);
   if (!last) return false;
   if (clips) {
     last = rewriter.make_node("Clip", node, {rewriter.emit_value(std::move(*last), y->type)});

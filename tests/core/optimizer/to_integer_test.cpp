@@ -15,6 +15,8 @@ constexpr std::string_view kConstants = R"(<
     int8[2, 2, 1, 2] w = {3, -127, 90, 14, -5, 61, 127, -80}, int8[2] wz = {0, 0},
     float[2] ws = {0.0078125, 0.015625}, int8[2] uneven = {0, 3},
     int32[2] b = {700, -300}, float[2] bs = {0.0009765625, 0.001953125},
+    int32[2] full_b = {2147480000, -300}, float[2] tiny_ws = {7.450580596923828e-9, 0.015625},
+    float[2] tiny_bs = {9.313225746154785e-10, 0.001953125},
     float[2] float_b = {0.5, -1.25}, float[2] huge_b = {1e9, 0}, float six = {6}, float none = {0},
     float[2, 2, 1, 2] float_w = {0.5, -0.25, 0.3, 0.9, -1, 0.01, 0.7, -0.6},
     int8[2, 6] m = {1, -2, 3, 4, 50, -60, 7, 8, -90, 10, 11, 127}, int64[2] rows = {-1, 6},
@@ -53,6 +55,12 @@ TEST(ToInteger, TakesConvolutionsWithAnyKindOfBias) {
     const std::string nodes = text_of("r = Conv <pads = [0, 1, 0, 0]> (a, weights", bias, ")");
     EXPECT_EQ(converted(model_with(nodes)), (Counts{{"QLinearConv", 1}})) << bias;
   }
+}
+
+TEST(ToInteger, MakesRoomBesideABiasThatFillsTheSum) {
+  EXPECT_EQ(converted(model_with(R"(v = DequantizeLinear <axis = 0> (w, tiny_ws, wz)
+      c = DequantizeLinear <axis = 0> (full_b, tiny_bs)  r = Conv(a, v, c))")),
+            (Counts{{"QLinearConv", 1}}));
 }
 
 TEST(ToInteger, QuantizesWeightsThatTrainingLeftAsFloats) {
