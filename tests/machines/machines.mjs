@@ -19,7 +19,9 @@ const wasmWithoutFma = {
   kernels: /^wasm128|Work<|multiply_integers/,
   unreachable: /^wasm128.*(Work<|with_best_dot|multiply_blocks|multiply_integers)/,
 };
-const scalar = { sets: ['scalar'], kernels: /^scalar/ };
+// With one lane, planes serve only groups whose outputs fit a panel, which has two columns.
+const WIDE_SCALAR_PLANES = /^scalar multiply_rows<\w+, [34]/;
+const scalar = { sets: ['scalar'], kernels: /^scalar/, unreachable: WIDE_SCALAR_PLANES };
 
 export const machines = [
   { name: 'V8 on AArch64', cpu: OLD_ARM, runner: 'node', entry: 'wasm', ...relaxedWasm },
@@ -30,7 +32,7 @@ export const machines = [
     runner: 'cpp',
     sets: ['neon', 'scalar'],
     kernels: /^(neon|scalar)/,
-    unreachable: /ByteDot/,
+    unreachable: new RegExp(`ByteDot|${WIDE_SCALAR_PLANES.source}`),
   },
   {
     name: 'C++ on AArch64 with I8MM',
