@@ -17,7 +17,6 @@ function start(side) {
   if (side.inPage) return startPageContender(side);
   return startWorker(new URL('contender.mjs', import.meta.url), METHODS, {
     setupArgs: [side],
-    execPath: side.engine,
   });
 }
 
@@ -74,7 +73,8 @@ class Field {
 async function withContenders(sides, action) {
   const contenders = [];
   try {
-    for (const side of sides) contenders.push(await start(side));
+    // A function cannot be sent to another process.
+    for (const side of sides) contenders.push(await start({ ...side, rewrite: undefined }));
     return await action(contenders);
   } finally {
     await Promise.all(contenders.map((contender) => contender.end()));

@@ -11,7 +11,7 @@ const USAGE = `Usage: npm run bench -- [pattern] [options]
   pattern                 a regular expression for "suite/case" (default: all)
   --suite NAME            where to look (default: real and tuning; also check, operators, large,
                           light and exports). tuning, check and large install PyTorch.
-  --target NAME           wasm, native, chromium or jsc (default: wasm and native)
+  --target NAME           wasm, native or chromium (default: wasm and native)
   --against NAME          peer (default); openvino; one-thread; ten-batches; or nothing
   --threads N             threads for each runtime (default: 1)
   --rounds N              turns that each runtime takes (default: 5)

@@ -15,10 +15,7 @@ export const PEERS = {
   wasm: 'onnxruntime-web',
   native: 'onnxruntime-node',
   chromium: 'onnxruntime-web',
-  jsc: 'onnxruntime-web',
 };
-// It has Safari's engine, JavaScriptCore.
-const BUN = join(root, `tests/js/hosts/node_modules/@oven/bun-linux-${process.arch}/bin/bun`);
 
 /** What differs on the other side. */
 export const OPPONENTS = {
@@ -38,7 +35,7 @@ export async function prepare({ suite, target, against }) {
   run(join(root, 'tests/data/prepare.sh'), suite);
   if (against.includes('peer')) await ensurePackages('tests/bench/peers');
   if (against.includes('openvino')) await ensureOpenVino();
-  if (target.includes('chromium') || target.includes('jsc')) await ensurePackages('tests/js/hosts');
+  if (target.includes('chromium')) await ensurePackages('tests/js/hosts');
 }
 
 function toInteger(model) {
@@ -65,16 +62,15 @@ async function raceCases(names, measure) {
 export async function race(target, names, options) {
   const { threads = 1, clock = 'wall', instructionSet, against } = options;
   const inPage = target === 'chromium';
-  const runtime = `isonnx/${target === 'native' ? 'native' : 'wasm'}`;
-  const engine = target === 'jsc' ? BUN : undefined;
-  const ours = { runtime, label: runtime, inPage, engine, threads, clock, instructionSet };
+  const runtime = `isonnx/${inPage ? 'wasm' : target}`;
+  const ours = { runtime, label: runtime, inPage, threads, clock, instructionSet };
   const others = against.flatMap((opponent) => OPPONENTS[opponent](target));
   const sides = [
     { ...ours, rewrite: options.toInteger ? toInteger : undefined },
     ...others.map((side) => ({ ...ours, ...side })),
   ];
   printHeading(
-    { chromium: 'In Chromium', jsc: 'In JavaScriptCore' }[target] ?? '',
+    inPage ? 'In Chromium' : '',
     sides.map(({ label }) => label),
   );
   const results = names.every((name) => name.startsWith('operators/'))

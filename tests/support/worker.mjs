@@ -5,10 +5,10 @@ import { Worker } from 'jest-worker';
  * Runs a module in a process of its own, and returns an object that calls its `methods` there.
  * The module's `setup` gets `setupArgs` first. A crash fails only the call that caused it.
  */
-export function startWorker(url, methods, { setupArgs, execArgv = [], execPath }) {
+export function startWorker(url, methods, { setupArgs, execArgv = [] }) {
   const worker = new Worker(fileURLToPath(url), {
     exposedMethods: methods,
-    forkOptions: { execArgv, execPath },
+    forkOptions: { execArgv },
     maxRetries: 0,
     numWorkers: 1,
     setupArgs,
