@@ -27,7 +27,8 @@ SOURCES: dict[str, list[str]] = {
     "check": ["networks/*.py", "timed.py", "forms.py"],
     "operators": ["sweep/*.py", "judged.py", "../../docs/operators.md"],
 }
-DEFAULT_SUITES = list(SOURCES)[:-4]
+ON_REQUEST = ("large", "tuning", "check", "operators")
+DEFAULT_SUITES = [suite for suite in SOURCES if suite not in ON_REQUEST]
 
 
 def source_digest(suite: str) -> str:

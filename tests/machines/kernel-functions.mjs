@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { root } from '../../tools/lib/cache.mjs';
 import { tool } from '../../tools/lib/environments.mjs';
 
-// The loops for float64 and integers are the same code on every processor.
+// The loops for float64 and integers have one source, which the compiler vectorizes.
 const WIDE_TYPE = /[< ](double|(unsigned )?long( long)?)>|<double,/;
 
 function kernelsAmong(functions) {
