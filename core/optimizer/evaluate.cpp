@@ -1,11 +1,23 @@
 #include "optimizer/evaluate.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "executor/executor.h"
 #include "optimizer/lower/lower.h"
 
 namespace isonnx {
+namespace {
+
+bool is_view_of_input(const Tensor& tensor, const Node& node) {
+  return std::ranges::any_of(node.inputs, [&](const Variable* input) {
+    if (input == nullptr || !input->constant) return false;
+    const std::shared_ptr<void>& storage = input->constant->storage();
+    return !storage.owner_before(tensor.storage()) && !tensor.storage().owner_before(storage);
+  });
+}
+
+}  // namespace
 
 std::vector<Value> evaluate(const Node& node, Numerics numerics, size_t memory_limit) {
   Model model;
@@ -32,7 +44,8 @@ std::vector<Value> evaluate(const Node& node, Numerics numerics, size_t memory_l
                            .memory_limit = memory_limit});
   std::vector<Value> results(node.outputs.size());
   const auto keep = [&](size_t index, Value value) {
-    const bool can_stay = value.is_tensor() && !Arena::holds(value.tensor());
+    // Delivery gives the NaNs that a kernel made the same bits on every target.
+    const bool can_stay = value.is_tensor() && is_view_of_input(value.tensor(), node);
     results[positions[index]] =
         can_stay ? std::move(value) : executor.workspace().deliver(std::move(value), {});
   };

@@ -60,6 +60,21 @@ TEST(SavedModel, IsUnchangedWhenNotOptimized) {
   EXPECT_LT(read_file(path).size(), original.size());
 }
 
+// The sign of a computed NaN depends on the processor, and must not decide what is merged.
+TEST(SavedModel, HoldsFoldedNansOnce) {
+  const auto saved = [](const char* second) {
+    return optimize_model(model_from_text(text_of(kHeader, R"(
+      g (float[1] x) => (float[2] y) <float[2] z = {0, 0}> {
+        a = Div (z, z)
+        b = )",
+                                                  second, R"( (a)
+        y = Sum (x, a, b)
+      })")));
+  };
+  EXPECT_EQ(saved("Neg"), saved("Identity"));
+  EXPECT_EQ(saved("Abs"), saved("Identity"));
+}
+
 TEST(SavedModel, HoldsItsExternalData) {
   const Bytes original = model_from_text(text_of(kHeader, R"(main (float[2] x) => (float[2] y)
       <float[2] w = ["location" : "weights.bin"]> { y = Add (x, w) })"));
