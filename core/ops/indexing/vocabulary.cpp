@@ -1,8 +1,12 @@
 #include "ops/indexing/vocabulary.h"
 
+#include <algorithm>
 #include <bit>
 #include <functional>
+#include <numeric>
 #include <string>
+#include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "ops/arguments.h"
@@ -10,39 +14,38 @@
 namespace isonnx {
 namespace {
 
-uint64_t key_at(const Tensor& tensor, int64_t index) {
+// Unequal numbers have unequal hashes.
+uint64_t hash_at(const Tensor& tensor, int64_t index) {
+  uint64_t key = 0;
   if (tensor.type() == ElementType::kString) {
-    return std::hash<std::string>()(tensor.data<std::string>()[index]);
+    key = std::hash<std::string>()(tensor.data<std::string>()[index]);
+  } else if (is_float(tensor.type())) {
+    key = order_key(real_at(tensor, index));
+  } else {
+    key = static_cast<uint64_t>(integer_at(tensor, index));
   }
-  return is_float(tensor.type()) ? order_key(real_at(tensor, index))
-                                 : static_cast<uint64_t>(integer_at(tensor, index));
+  return (key ^ key >> 32) * 0x9e3779b97f4a7c15;
 }
 
-const std::string* text_at(const Tensor& tensor, int64_t index) {
-  return tensor.type() == ElementType::kString ? tensor.data<std::string>() + index : nullptr;
+std::string_view text_at(const Tensor& tensor, int64_t index) {
+  if (tensor.type() != ElementType::kString) return {};
+  return tensor.data<std::string>()[index];
 }
 
 }  // namespace
 
 Vocabulary::Vocabulary(Tensor entries)
     : entries_(std::move(entries)),
-      slots_(std::bit_ceil(static_cast<size_t>(3 * size() + 1)), {0, size()}) {
+      shift_(std::countl_zero(static_cast<uint64_t>(2 * size() + 1))),
+      bucket_starts_(bucket_of(UINT64_MAX) + 2) {
   for (int64_t i = 0; i < size(); ++i) {
-    const uint64_t key = key_at(entries_, i);
-    slots_[slot_of(key, text_at(entries_, i))] = {key, i};
+    sorted_.push_back({hash_at(entries_, i), i});
+    ++bucket_starts_[bucket_of(sorted_.back().key) + 1];
   }
-}
-
-// The slot that has the entry, or else the empty one where it would go.
-size_t Vocabulary::slot_of(uint64_t key, const std::string* text) const {
-  const uint64_t mixed = (key ^ key >> 32) * 0x9e3779b97f4a7c15;
-  for (auto slot = static_cast<size_t>(mixed >> 32);; ++slot) {
-    slot &= slots_.size() - 1;
-    const auto [own_key, index] = slots_[slot];
-    if (index == size() ||
-        (own_key == key && (text == nullptr || *text == *text_at(entries_, index))))
-      return slot;
-  }
+  std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
+  std::ranges::sort(sorted_, {}, [&](const Ranked& entry) {
+    return std::tuple(entry.key, text_at(entries_, entry.index), -entry.index);
+  });
 }
 
 void Vocabulary::expect_kind(ElementType type) const {
@@ -53,9 +56,16 @@ void Vocabulary::expect_kind(ElementType type) const {
 }
 
 int64_t Vocabulary::find(const Tensor& tensor, int64_t index) const {
-  const std::string* text =
-      entries_.type() == ElementType::kString ? text_at(tensor, index) : nullptr;
-  return slots_[slot_of(key_at(tensor, index), text)].index;
+  const uint64_t hash = hash_at(tensor, index);
+  const std::string_view text = text_at(tensor, index);
+  const Ranked* first = sorted_.data() + bucket_starts_[bucket_of(hash)];
+  const Ranked* end = sorted_.data() + bucket_starts_[bucket_of(hash) + 1];
+  const Ranked* found = std::partition_point(first, end, [&](const Ranked& entry) {
+    return entry.key != hash ? entry.key < hash : text_at(entries_, entry.index) < text;
+  });
+  const bool matches =
+      found != end && found->key == hash && text_at(entries_, found->index) == text;
+  return matches ? found->index : size();
 }
 
 Tensor Vocabulary::find_all(Context& context, const Tensor& tensor) const {

@@ -24,11 +24,14 @@ class Vocabulary {
   Tensor find_all(Context& context, const Tensor& tensor) const;
 
  private:
-  size_t slot_of(uint64_t key, const std::string* text) const;
+  size_t bucket_of(uint64_t hash) const { return static_cast<size_t>(hash >> shift_); }
 
   Tensor entries_;
-  // An open hash table of keys or hashes, and positions. An empty slot has the position size().
-  std::vector<Ranked> slots_;
+  // Hashes and positions, ordered by hash and then by text. A bucket is those with the same leading
+  // bits. It is searched by halving, so that keys chosen to collide cost little.
+  std::vector<Ranked> sorted_;
+  int shift_;
+  std::vector<size_t> bucket_starts_;
 };
 
 }  // namespace isonnx

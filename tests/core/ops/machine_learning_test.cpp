@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "cpu/cpu_kernels.h"
 #include "cpu/host/cpu_host_kernels.h"
+#include "ops/indexing/vocabulary.h"
 #include "ops/ml/trees.h"
 #include "ops/values.h"
 
@@ -158,6 +159,20 @@ TEST(Features, KeepIntegersExactAndZeroRowsZero) {
                {tensor<float>({2, 2}, {0, 0, -3, 4})}, tensor<float>({2, 2}, {0, 0, -0.6F, 0.8F}));
   expect_gives("y = ai.onnx.ml.FeatureVectorizer <inputdimensions = [1, 3]> (a, a)", {list({4, 5})},
                tensor<float>({1, 4}, {4, 4, 5, 0}));
+}
+
+TEST(Vocabulary, FindsKeysThatAllFallIntoOneBucket) {
+  constexpr uint64_t kMultiplier = 0x9e3779b97f4a7c15;
+  uint64_t inverse = kMultiplier;
+  for (int i = 0; i < 5; ++i) inverse *= 2 - kMultiplier * inverse;
+  constexpr int64_t kCount = 300'000;
+  Tensor keys(ElementType::kInt64, {kCount + 1});
+  for (int64_t i = 0; i <= kCount; ++i) {
+    const uint64_t mixed = static_cast<uint64_t>(kCount - i) * inverse;
+    keys.data<int64_t>()[i] = static_cast<int64_t>(mixed ^ mixed >> 32);
+  }
+  const Vocabulary vocabulary(keys.part(0, {kCount}));
+  for (int64_t i = 0; i <= kCount; ++i) ASSERT_EQ(vocabulary.find(keys, i), i);
 }
 
 TEST(Encoders, LookUpNansRepeatsAndMaps) {
