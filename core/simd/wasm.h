@@ -19,6 +19,13 @@ ISONNX_INLINE Floats select(Mask mask, Floats yes, Floats no) {
   return as_floats(wasm_v128_bitselect(raw(yes), raw(no), mask.native));
 }
 
+// For a mask of any lanes. LLVM must not see that it is one, or it would shuffle them, which
+// JavaScriptCore does slowly.
+ISONNX_INLINE bool any_byte(v128_t mask) {
+  asm("" : "+r"(mask));
+  return wasm_i8x16_bitmask(mask) != 0;
+}
+
 // Two lanes as float64, and back.
 ISONNX_INLINE v128_t lower_doubles(Floats x) { return wasm_f64x2_promote_low_f32x4(raw(x)); }
 ISONNX_INLINE v128_t upper_doubles(Floats x) {
@@ -56,12 +63,13 @@ ISONNX_INLINE Floats fma_in_software(Floats a, Floats b, Floats c) {
       wasm_f64x2_add(wasm_f64x2_mul(lower_doubles(a), lower_doubles(b)), lower_doubles(c));
   const v128_t high =
       wasm_f64x2_add(wasm_f64x2_mul(upper_doubles(a), upper_doubles(b)), upper_doubles(c));
-  const Ints low_words = wasm_i32x4_shuffle(low, high, 0, 2, 4, 6);
-  const Ints high_words = Ints(wasm_i32x4_shuffle(low, high, 1, 3, 5, 7)) & INT32_MAX;
-  constexpr int32_t kSmallestNormal = (1023 - 126) << 20;
-  const Mask is_midpoint = (low_words << 3) == INT32_MIN;
-  const Mask is_subnormal = (high_words > 0) & (high_words < kSmallestNormal);
-  if (any(is_midpoint | is_subnormal)) [[unlikely]]
+  const auto is_doubtful = [](v128_t sum) {
+    // Taking 1 off the bits turns 0 into a NaN.
+    const v128_t lowered = wasm_i64x2_sub(wasm_f64x2_abs(sum), wasm_i64x2_const_splat(1));
+    return wasm_i64x2_eq(wasm_i64x2_shl(sum, 35), wasm_i64x2_const_splat(INT64_MIN)) |
+           wasm_f64x2_lt(lowered, wasm_f64x2_const_splat(0x1p-126));
+  };
+  if (any_byte(is_doubtful(low) | is_doubtful(high))) [[unlikely]]
     return fma_with_care(a, b, c);
   return narrow_doubles(low, high);
 }

@@ -2,7 +2,8 @@
 //
 // The product of two floats is exact in float64. The float64 sum is then rounded to 24 bits by
 // adding half a unit to its bits and clearing the low 29. That is the FMA's result, unless
-// - the float64 sum lay on the midpoint of two floats. Such a piece of links is done again.
+// - the float64 sum lay on the midpoint of two floats. Such a link is done again. That is rare,
+//   except with the short products of weights that were trained in 16 bits.
 // - the sum is out of float32's normal range. With every product that is not 0 between 2^-102 and
 //   2^102, each sum is a multiple of 2^-149, and so exact where it is subnormal, and no link is
 //   large enough to carry a finite sum to infinity. Other pieces take the slow way throughout.
@@ -106,8 +107,14 @@ ISONNX_INLINE void widen(const Floats* sums, v128_t* wide) {
   }
 }
 
-// Leaves the sums alone if it meets a midpoint.
-template <int kVectors>
+ISONNX_INLINE v128_t exact_link(v128_t x, v128_t weights, v128_t sum) {
+  const v128_t odd = simd::odd_sum(wasm_f64x2_mul(x, weights), sum);
+  return wasm_f64x2_promote_low_f32x4(wasm_f32x4_demote_f64x2_zero(odd));
+}
+
+// Looking for midpoints in each link costs half as much again. Without that, it gives up at the end
+// if it has met one, and leaves the sums alone.
+template <int kVectors, bool kMendsMidpoints>
 [[gnu::noinline]] bool try_to_add(Floats* sums, const WideRow& row) {
   // Volatile, or the engine would build these anew at each use.
   static const volatile int64_t kHalf = int64_t{1} << 28;
@@ -123,15 +130,27 @@ template <int kVectors>
     const v128_t* weights = opaque(link->weights);
     ISONNX_UNROLL
     for (int v = 0; v < 2 * kVectors; v += 2) {
-      v128_t rests[2];
+      v128_t raised[2];
+      v128_t rounded[2];
       ISONNX_UNROLL
       for (int i = 0; i < 2; ++i) {
         const v128_t sum = wasm_f64x2_add(wasm_f64x2_mul(x, weights[v + i]), wide[v + i]);
-        const v128_t raised = wasm_i64x2_add(sum, half);
-        wide[v + i] = raised & kept;
-        rests[i] = wasm_i32x4_sub(raised, wide[v + i]);
+        raised[i] = wasm_i64x2_add(sum, half);
+        rounded[i] = raised[i] & kept;
       }
-      least_rest = wasm_u32x4_min(least_rest, wasm_u32x4_min(rests[0], rests[1]));
+      if constexpr (!kMendsMidpoints) {
+        least_rest =
+            wasm_u32x4_min(least_rest, wasm_u32x4_min(wasm_i32x4_sub(raised[0], rounded[0]),
+                                                      wasm_i32x4_sub(raised[1], rounded[1])));
+      } else if (simd::any_byte(wasm_i64x2_eq(raised[0], rounded[0]) |
+                                wasm_i64x2_eq(raised[1], rounded[1]))) [[unlikely]] {
+        // Keeps this a branch, and the products out of the registers.
+        asm volatile("" : "+r"(weights));
+        ISONNX_UNROLL
+        for (int i = 0; i < 2; ++i) rounded[i] = exact_link(x, weights[v + i], wide[v + i]);
+      }
+      wide[v] = rounded[0];
+      wide[v + 1] = rounded[1];
     }
   }
   if (least_rest[0] == 0 || least_rest[2] == 0) return false;
@@ -198,6 +217,23 @@ class Work {
   }
 
  private:
+  // A second midpoint within a few pieces makes the next ones expect more.
+  static constexpr int kRecentPieces = 4;
+  static constexpr int kWaryPieces = 64;
+
+  template <int kVectors>
+  ISONNX_INLINE void add_links(Floats* sums, const WideRow& row, int links) {
+    if (!row.range.suits(weights_.range)) {
+      return opaque(add_exactly<kVectors>)(sums, row, weights_, links);
+    }
+    wariness_ = greater(wariness_ - 1, 0);
+    if (wariness_ <= kRecentPieces) {
+      if (opaque(try_to_add<kVectors, false>)(sums, row)) return;
+      wariness_ = kRecentPieces + (wariness_ > 0 ? kWaryPieces : 0);
+    }
+    opaque(try_to_add<kVectors, true>)(sums, row);
+  }
+
   template <int kVectors>
   void add_piece(int first_row, int rows, int column, int link, int links) {
     const int columns = product_.columns - column;
@@ -211,9 +247,7 @@ class Work {
         const int at = v < vectors ? v * kLanes : 0;
         if (product_.resumes || link > 0) sums[v] = load_up_to(c + at, columns - at);
       }
-      const bool is_done = links == 0 || (rows_[i].range.suits(weights_.range) &&
-                                          opaque(try_to_add<kVectors>)(sums, rows_[i]));
-      if (!is_done) opaque(add_exactly<kVectors>)(sums, rows_[i], weights_, links);
+      if (links > 0) add_links<kVectors>(sums, rows_[i], links);
       for (int v = 0; v < vectors; ++v) {
         const int lanes = columns - v * kLanes;
         if (finishes) {
@@ -227,6 +261,7 @@ class Work {
 
   const Product& product_;
   int depth_;
+  int wariness_ = 0;
   WideWeights weights_;
   WideRow rows_[kRows];
 };

@@ -178,6 +178,29 @@ TEST(Gemm, RoundsEachFusedLinkOnce) {
   }
 }
 
+// Weights that were trained in 16 bits leave short products, and so many sums on midpoints.
+TEST(Gemm, RoundsTheTiesOfShortWeightsToEven) {
+  constexpr int64_t kRows = 9, kColumns = 24, kDepth = 700;
+  Draws draws(1);
+  for (const uint32_t kept : {0xffffe000, 0xffff0000, 0xfff00000}) {
+    const Tensor a = draws.numbers<float>({kRows, kDepth}, 0);
+    Tensor b = draws.numbers<float>({kDepth, kColumns}, 0);
+    for (float& x : b.values<float>()) x = std::bit_cast<float>(std::bit_cast<uint32_t>(x) & kept);
+    GemmProblem problem{kFloat32,
+                        {1},
+                        kRows,
+                        kColumns,
+                        kDepth,
+                        {a.data(), kDepth, 1, {0}},
+                        {b.data(), kColumns, 1, {0}}};
+    expect_everywhere(Numerics::kFused, plain_gemm(problem, Numerics::kFused),
+                      [&](Kernels& kernels, float* output) {
+                        problem.output = output;
+                        kernels.gemm(problem);
+                      });
+  }
+}
+
 WindowAxis random_axis(Draws& draws, bool transposed, int64_t longest) {
   WindowAxis axis{.input = draws.between(1, longest),
                   .taps = draws.one_of<int64_t>({1, 1, 2, 3, 3, 3, 5, 7}),

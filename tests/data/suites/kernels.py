@@ -69,6 +69,8 @@ def tied_product() -> Iterator[Judged]:
         x = np.tile(np.float32([1, 1 + 2**-23, 2**-100]), (rows, 1))
         columns = [[1 + 2**-23, 2**-24 - 2**-47, 0], [0, 0, 3 * 2**-40], [1, 2**-24, 0]]
         yield Judged(f"{rows}", "y = MatMul (x, w)", {"x": x}, {"w": np.float32(columns * 6).T})
+    short = (noise(300, 22, seed=1).view(np.uint32) & 0xFFF00000).view(np.float32)
+    yield Judged("short_weights", "y = MatMul (x, w)", {"x": noise(6, 300)}, {"w": short})
 
 
 def depthwise() -> Iterator[Judged]:
