@@ -105,12 +105,15 @@ class WordTile {
     }
   }
 
-  ISONNX_INLINE void add_crosswise(int index, Sums& sums) const {
+  // Always returns true, as `left` is positive.
+  ISONNX_INLINE bool add_crosswise(int index, ptrdiff_t left, Sums& sums) const {
     Words codes[kVectors][2];
     ISONNX_UNROLL
     for (int i = 0; i < 2 * kVectors; ++i) codes[i / 2][i % 2] = codes_of(i / 2, i % 2, index);
     ISONNX_UNROLL
     for (int i = 0; i < kRows; ++i) {
+      if (kHasShortBlocks && i > 0 && left == -(index * kRows + i)) [[unlikely]]
+        return false;
       const Words even = splat_word(a_[i][2 * index]);
       const Words odd = splat_word(a_[i][2 * index + 1]);
       ISONNX_UNROLL
@@ -119,16 +122,18 @@ class WordTile {
             Dot::add(sums[i][v], add_halves(even, codes[v][1]), add_halves(odd, codes[v][0]));
       }
     }
+    return true;
   }
 
   // Unrolled, as the number of instructions limits this loop. It must be the tile's last.
   ISONNX_INLINE void sum_crosswise(ptrdiff_t count, Sums& sums) {
     constexpr int kUnroll = 4;
     for (; count > 0; count -= kUnroll, advance(kUnroll)) {
+      count = opaque(count);
       ISONNX_UNROLL
       for (int index = 0; index < kUnroll; ++index) {
         prefetch(index);
-        add_crosswise(index, sums);
+        if (!add_crosswise(index, count, sums)) return;
         if (count == index + 1) [[unlikely]]
           return;
       }
