@@ -25,8 +25,11 @@ Tensor by_channel(const Tensor& parameter, int64_t channels, std::string_view wh
   return parameter;
 }
 
-bool has_small_groups(int64_t groups, const Shape& weights) {
-  return groups > 1 && element_count(weights.slice(1, weights.size())) <= kExactInFloat32;
+// Where sums are short, or the channels few, what the integer products spend on gathering their
+// operands and correcting their sums outweighs their speed.
+bool suits_floats(int64_t groups, const Shape& weights) {
+  const int64_t depth = element_count(weights.slice(1, weights.size()));
+  return depth <= kExactInFloat32 && (groups > 1 || depth < 32 || weights[1] <= 4);
 }
 
 Program centering() {
@@ -88,7 +91,7 @@ class IntegerConv {
     if (output.size() == 0) return;
     const Tensor x = attributes_.input_for_kernels(context, context.input(0));
     attributes_.fill_output(context, output, [&](Tensor& y) {
-      if (has_small_groups(plan.groups, w_.shape(context)))
+      if (suits_floats(plan.groups, w_.shape(context)))
         return convolve_floats(context, plan, x, finish, y);
       multiply_patches(context, plan, x, finish, y);
     });
@@ -193,8 +196,7 @@ std::optional<Tensor> pack_byte_kernels(const Node& node, size_t input, Kernels&
   if (input != kInput || w.rank() < 3 || w.size() == 0) return std::nullopt;
   const auto groups = node.attribute<int64_t>("group");
   const Tensor* zero_points = node.constant_input(kZeroPoints);
-  if (has_small_groups(groups, w.shape()) &&
-      (zero_points != nullptr || !node.has_input(kZeroPoints))) {
+  if (suits_floats(groups, w.shape()) && (zero_points != nullptr || !node.has_input(kZeroPoints))) {
     Tensor centered = allocate_tensor(kFloat32, w.shape());
     center(host, centering(), w, zero_points, centered);
     return ConvAttributes(node).pack(host, layout, centered);
