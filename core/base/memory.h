@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <memory>
 
+#include "base/block_pool.h"
+#include "base/os/huge_pages.h"
 #include "isonnx/tensor.h"
 
 namespace isonnx {
@@ -14,5 +16,27 @@ std::shared_ptr<void> allocate_bytes(size_t bytes);
 
 // A host tensor whose numbers are not initialized.
 Tensor allocate_tensor(ElementType type, const Shape& shape);
+
+// While one lives, this thread's larger allocations are taken for weights, which are written once
+// and kept for long.
+class WeightMemory {
+ public:
+  WeightMemory();
+  WeightMemory(const WeightMemory&) = delete;
+  WeightMemory& operator=(const WeightMemory&) = delete;
+  ~WeightMemory();
+
+  // Null for what the heap should hold.
+  std::shared_ptr<void> take(size_t bytes);
+
+ private:
+  std::shared_ptr<void> fresh_block(size_t bytes);
+
+  WeightMemory* outer_;
+  HugePageRow pages_;
+  BlockPool pool_;
+  size_t asked_ = 0;
+  unsigned takes_ = 0;
+};
 
 }  // namespace isonnx

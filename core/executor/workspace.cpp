@@ -1,7 +1,6 @@
 #include "executor/workspace.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -43,7 +42,7 @@ Workspace::Workspace(const WorkspaceSettings& settings)
 
 void Workspace::begin_run() {
   host_arena_.begin_run();
-  results_.begin_run();
+  results_.age();
   if (device_arena_) device_arena_->begin_run();
 }
 
@@ -78,18 +77,6 @@ Tensor Workspace::transferred(const Tensor& tensor) {
   return copy;
 }
 
-// Summing is the fastest look at all elements.
-bool Workspace::may_have_nans(const Tensor& tensor) {
-  const ElementType type = tensor.type();
-  if ((type != ElementType::kFloat32 && type != ElementType::kFloat64) || tensor.size() < 256)
-    return true;
-  const auto has_nan_sum = [&](auto sum) {
-    cpu_.reduce({Reduction::kSum, type, {1, tensor.size(), 1}, tensor.data(), &sum});
-    return std::isnan(sum);
-  };
-  return type == ElementType::kFloat32 ? has_nan_sum(0.0f) : has_nan_sum(0.0);
-}
-
 Tensor Workspace::result_copy_of(const Tensor& tensor) {
   if (tensor.location() != Location::kHost || tensor.type() == ElementType::kString)
     return tensor.clone();
@@ -106,7 +93,7 @@ Tensor Workspace::deliver_tensor(Tensor tensor) {
   } else if (tensor.storage().use_count() != 1 || Arena::holds(tensor)) {
     tensor = result_copy_of(tensor);
   }
-  if (may_have_nans(tensor)) canonicalize_nans(tensor);
+  if (tensor.size() < 256 || !has_finite_sum(cpu_, tensor)) canonicalize_nans(tensor);
   return tensor;
 }
 

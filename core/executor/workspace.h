@@ -4,11 +4,12 @@
 #include <optional>
 
 #include "backend/provider.h"
+#include "base/block_pool.h"
+#include "base/memory.h"
 #include "base/threads.h"
 #include "cpu/cpu_kernels.h"
 #include "cpu/host/cpu_host_kernels.h"
 #include "executor/arena.h"
-#include "executor/result_pool.h"
 #include "isonnx/session.h"
 
 namespace isonnx {
@@ -49,7 +50,6 @@ class Workspace {
   Value deliver(Value value, const RunOptions& options);
 
  private:
-  bool may_have_nans(const Tensor& tensor);
   Tensor result_copy_of(const Tensor& tensor);
   Tensor deliver_tensor(Tensor tensor);
   Tensor deliver_on_device(const Tensor& tensor);
@@ -60,7 +60,7 @@ class Workspace {
   CpuHostKernels host_kernels_;
   std::unique_ptr<Queue> queue_;
   Arena host_arena_;
-  ResultPool results_;
+  BlockPool results_{allocate_bytes};  // What the caller has let go of serves the next run.
   std::optional<Arena> device_arena_;
 };
 

@@ -30,7 +30,7 @@ struct Variable {
   ValueType type;
   std::optional<Tensor> constant;       // From an initializer, a Constant node or folding.
   std::optional<Shape> unpacked_shape;  // Set where `constant` holds packed weights.
-  bool is_finite = false;               // Known only of packed float32 weights.
+  bool is_finite = false;               // Known only of packed weights.
   bool is_inner = false;  // Between the nodes that one operator was lowered to. Never observed.
 };
 

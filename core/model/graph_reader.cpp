@@ -56,12 +56,13 @@ void GraphReader::spend(size_t nodes, size_t bytes) {
 }
 
 Tensor GraphReader::read_weights(const onnx::TensorProto& proto, bool is_read_once) {
+  if (const auto found = weights_.find(&proto); found != weights_.end()) {
+    return is_read_once ? std::move(weights_.extract(found).mapped()) : found->second;
+  }
   // The importer owns the model's protos, and reads them as constant only to share the code that
   // reads function bodies.
   if (is_read_once) return take_tensor(const_cast<onnx::TensorProto&>(proto), external_data_);
-  const auto found = shared_weights_.find(&proto);
-  if (found != shared_weights_.end()) return found->second;
-  return shared_weights_[&proto] = read_tensor(proto, external_data_);
+  return weights_[&proto] = read_tensor(proto, external_data_);
 }
 
 std::map<std::string_view, Tensor> GraphReader::read_initializers(const onnx::GraphProto& proto,

@@ -6,12 +6,14 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "graph/model.h"
 #include "isonnx/session.h"
 #include "model/catalog.h"
 #include "model/node_order.h"
+#include "model/piecewise_parser.h"
 #include "model/scope.h"
 
 namespace isonnx {
@@ -19,8 +21,12 @@ namespace isonnx {
 // Turns protos into checked and typed nodes, and inlines every function call on the way.
 class GraphReader {
  public:
-  GraphReader(Model& model, const Catalog& catalog, const ExternalDataReader& external_data)
-      : model_(model), catalog_(catalog), external_data_(external_data) {}
+  GraphReader(Model& model, const Catalog& catalog, const ExternalDataReader& external_data,
+              WeightsByProto weights)
+      : model_(model),
+        catalog_(catalog),
+        external_data_(external_data),
+        weights_(std::move(weights)) {}
 
   // By name. The model's protos lose their data.
   std::map<std::string_view, Tensor> read_initializers(const onnx::GraphProto& proto,
@@ -45,9 +51,9 @@ class GraphReader {
   Model& model_;
   const Catalog& catalog_;
   const ExternalDataReader& external_data_;
-  // All calls of a function share its constants.
-  std::map<const onnx::TensorProto*, Tensor> shared_weights_;
-  // Kept to the end, so that no later proto has the address of one in `shared_weights_`.
+  // Those that the parser has read, and the constants that all calls of a function share.
+  WeightsByProto weights_;
+  // Kept to the end, so that no later proto has the address of one in `weights_`.
   std::deque<onnx::FunctionProto> bodies_;
   std::deque<onnx::AttributeProto> renamed_attributes_;
   size_t nodes_ = 0;

@@ -58,14 +58,14 @@ ValueInfo read_output(const onnx::ValueInfoProto& proto, const Variable& variabl
   rethrow_at(text_of("output '", proto.name(), "'"));
 }
 
-// Takes the weights out of `proto`.
-Model read_model(onnx::ModelProto proto, const SessionOptions& options,
+Model read_model(ParsedModel parsed, const SessionOptions& options,
                  const ExternalDataReader& external_data) {
   for (const auto& [name, size] : options.free_dimensions) {
     if (name.empty() || size < 0) {
       fail(kInvalidArgument, "the free dimension '", name, "' cannot have the size ", size);
     }
   }
+  const onnx::ModelProto& proto = *parsed.proto;
   const Catalog catalog(proto);
   Model model;
   model.ir_version = proto.ir_version();
@@ -76,7 +76,7 @@ Model read_model(onnx::ModelProto proto, const SessionOptions& options,
 
   const Call call{catalog.opsets(), {}, {}, {}};
   Scope scope{call, nullptr, 0, true, {}};
-  GraphReader reader(model, catalog, external_data);
+  GraphReader reader(model, catalog, external_data, std::move(parsed.weights));
   auto constants = reader.read_initializers(proto.graph(), scope);
   for (const onnx::ValueInfoProto& input : proto.graph().input()) {
     const auto initializer = constants.find(input.name());
@@ -100,11 +100,11 @@ Model read_model(onnx::ModelProto proto, const SessionOptions& options,
 }  // namespace
 
 Model import_model(std::span<const std::byte> bytes, const SessionOptions& options) {
-  return read_model(parse_model(bytes), options, options.external_data);
+  return read_model(parse_for_import(bytes), options, options.external_data);
 }
 
 Model import_model_file(const std::string& path, const SessionOptions& options) {
-  return read_model(parse_model_file(path), options,
+  return read_model(parse_file_for_import(path), options,
                     options.external_data ? options.external_data : files_beside(path));
 }
 

@@ -9,6 +9,8 @@ namespace isonnx {
 
 // Of subgraphs and function calls, counted together.
 inline constexpr int kMaxNesting = 64;
+// Each subgraph is a message in an attribute in a node.
+inline constexpr int kMaxMessageDepth = 3 * kMaxNesting + 16;
 
 inline void check_nesting(int depth) {
   if (depth > kMaxNesting) {

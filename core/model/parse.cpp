@@ -1,10 +1,10 @@
 #include "model/parse.h"
 
 #include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/io/zero_copy_stream_impl.h>
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "base/fail.h"
 #include "base/os/files.h"
@@ -50,17 +50,23 @@ void check_size(uint64_t size) {
   }
 }
 
-onnx::ModelProto parse(google::protobuf::io::CodedInputStream& stream,
-                       std::span<const std::byte> head, uint64_t size) {
-  // Each subgraph is a message in an attribute in a node.
-  stream.SetRecursionLimit(3 * kMaxNesting + 16);
-  onnx::ModelProto model;
-  if (!model.ParseFromCodedStream(&stream) || !stream.ConsumedEntireMessage() ||
-      !model.has_graph()) {
-    fail(ErrorCode::kInvalidModel,
-         explain({reinterpret_cast<const char*>(head.data()), head.size()}, size));
-  }
-  return model;
+[[noreturn]] void fail_to_parse(ByteReader read, uint64_t size) {
+  std::string head(std::min<uint64_t>(size, kHeadBytes), 0);
+  read(0, std::as_writable_bytes(std::span(head)));
+  fail(ErrorCode::kInvalidModel, explain(head, size));
+}
+
+ParsedModel parse(ByteReader read, uint64_t size) {
+  check_size(size);
+  std::optional<ParsedModel> parsed = parse_piecewise(read, static_cast<int>(size));
+  if (!parsed || !parsed->proto->has_graph()) fail_to_parse(read, size);
+  return std::move(*parsed);
+}
+
+auto reader_of(std::span<const std::byte> bytes) {
+  return [bytes](uint64_t offset, std::span<std::byte> destination) {
+    std::ranges::copy(bytes.subspan(offset, destination.size()), destination.begin());
+  };
 }
 
 }  // namespace
@@ -69,20 +75,24 @@ onnx::ModelProto parse_model(std::span<const std::byte> bytes) {
   check_size(bytes.size());
   google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
                                                 static_cast<int>(bytes.size()));
-  return parse(stream, bytes.first(std::min(bytes.size(), kHeadBytes)), bytes.size());
+  stream.SetRecursionLimit(kMaxMessageDepth);
+  onnx::ModelProto model;
+  if (!model.ParseFromCodedStream(&stream) || !stream.ConsumedEntireMessage() ||
+      !model.has_graph()) {
+    fail_to_parse(reader_of(bytes), bytes.size());
+  }
+  return model;
 }
 
-onnx::ModelProto parse_model_file(const std::string& path) {
+ParsedModel parse_for_import(std::span<const std::byte> bytes) {
+  return parse(reader_of(bytes), bytes.size());
+}
+
+ParsedModel parse_file_for_import(const std::string& path) {
   const InputFile file(path);
-  std::byte buffer[kHeadBytes];
-  const std::span head(buffer, std::min<uint64_t>(file.size(), kHeadBytes));
-  file.read(0, head);
   try {
-    check_size(file.size());
-    // Streamed, so that the weights are never in memory twice.
-    google::protobuf::io::FileInputStream source(file.descriptor(), 1 << 16);
-    google::protobuf::io::CodedInputStream stream(&source);
-    return parse(stream, head, file.size());
+    return parse([&](uint64_t offset, std::span<std::byte> bytes) { file.read(offset, bytes); },
+                 file.size());
   } catch (...) {
     rethrow_at(text_of("'", path, "'"));
   }

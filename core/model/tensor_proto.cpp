@@ -129,6 +129,11 @@ Tensor read_external(ElementType type, const Shape& shape, const onnx::TensorPro
       type, shape, [&](std::span<std::byte> bytes) { external_data(location, offset, bytes); });
 }
 
+bool is_stored_as_used(const onnx::TensorProto& proto, ElementType type) {
+  return bits_of(type) >= 8 && type != kBool && type != kString && !proto.has_segment() &&
+         proto.data_location() != onnx::TensorProto::EXTERNAL;
+}
+
 // Where value `entry` of a sparse tensor goes.
 int64_t sparse_position(const Tensor& indices, int64_t entry, const Tensor& dense) {
   const Shape bounds = indices.rank() == 1 ? Shape{dense.size()} : dense.shape();
@@ -172,9 +177,7 @@ Tensor take_tensor(onnx::TensorProto& proto, const ExternalDataReader& external_
   // A short string is stored inside its object, with no alignment to rely on.
   constexpr size_t kShortString = 256;
   const ElementType type = element_type_from(proto.data_type());
-  const bool is_plain = bits_of(type) >= 8 && type != kBool && !proto.has_segment() &&
-                        proto.data_location() != onnx::TensorProto::EXTERNAL;
-  if (!is_plain || proto.raw_data().size() < kShortString) {
+  if (!is_stored_as_used(proto, type) || proto.raw_data().size() < kShortString) {
     Tensor tensor = read_tensor(proto, external_data);
     onnx::TensorProto emptied;
     emptied.mutable_name()->swap(*proto.mutable_name());
@@ -185,6 +188,17 @@ Tensor take_tensor(onnx::TensorProto& proto, const ExternalDataReader& external_
   expect_amount(type, shape, checked_byte_size(type, shape), proto.raw_data().size(), "bytes");
   const std::shared_ptr<std::string> raw(proto.release_raw_data());
   return {type, shape, std::shared_ptr<void>(raw, raw->data())};
+}
+
+std::optional<Tensor> room_for_raw_data(const onnx::TensorProto& proto, uint64_t size) try {
+  const ElementType type = element_type_from(proto.data_type());
+  const Shape shape = shape_from(proto.dims());
+  if (!is_stored_as_used(proto, type) || checked_byte_size(type, shape) != size) return {};
+  return allocate_tensor(type, shape);
+} catch (const Error& error) {
+  // The importer will say what is wrong, and where.
+  if (error.code() == kOutOfMemory) throw;
+  return {};
 }
 
 Tensor read_sparse_tensor(const onnx::SparseTensorProto& proto,

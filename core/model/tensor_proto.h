@@ -2,6 +2,8 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <optional>
+
 #include "isonnx/session.h"
 
 namespace isonnx {
@@ -13,6 +15,8 @@ ElementType element_type_from(int64_t number);
 Tensor read_tensor(const onnx::TensorProto& proto, const ExternalDataReader& external_data = {});
 // Takes over the proto's bytes where it can, so that large weights are not held twice.
 Tensor take_tensor(onnx::TensorProto& proto, const ExternalDataReader& external_data);
+// A tensor that `size` bytes of raw data would fill just as they are, if the proto describes one.
+std::optional<Tensor> room_for_raw_data(const onnx::TensorProto& proto, uint64_t size);
 Tensor read_sparse_tensor(const onnx::SparseTensorProto& proto,
                           const ExternalDataReader& external_data);
 

@@ -1,6 +1,7 @@
 #include "ops/packing.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/memory.h"
 #include "ops/tensor_work.h"
@@ -48,6 +49,29 @@ Tensor packed_into(Kernels& kernels, const WeightView& weights, Tensor target) {
   return target;
 }
 
+// Up to four rows of one panel, into words that are 0 so far.
+void pack_words(const uint8_t* __restrict source, ptrdiff_t down, ptrdiff_t across, int rows,
+                int columns, uint8_t flip, uint32_t* __restrict words) {
+  const uint32_t flips = flip * 0x01010101U;
+  if (rows == 4 && down == 1) {
+    for (int i = 0; i < columns; ++i) {
+      uint32_t word = 0;
+      std::memcpy(&word, source + i * across, sizeof(word));
+      words[i] = word ^ flips;
+    }
+  } else if (rows == 4 && columns == kWordPanel && across == 1) {
+    for (int i = 0; i < kWordPanel; ++i) {
+      words[i] = flips ^ (source[i] | source[down + i] << 8 | source[2 * down + i] << 16 |
+                          uint32_t{source[3 * down + i]} << 24);
+    }
+  } else {
+    for (int i = 0; i < rows * columns; ++i) {
+      const uint32_t code = source[i % rows * down + i / rows * across] ^ flip;
+      words[i / rows] |= code << (8 * (i % rows));
+    }
+  }
+}
+
 }  // namespace
 
 WeightView WeightView::of_matrix(const Tensor& matrix, bool transposed) {
@@ -74,23 +98,19 @@ Tensor pack_word_panels(const Tensor& matrix, bool transposed) {
   const int64_t depth = view.depth[0];
   const int64_t words = divide_up(depth, 4);
   Tensor packed(ElementType::kUint32, {divide_up(view.columns, kWordPanel), words, kWordPanel});
-  const uint32_t flips = matrix.type() == ElementType::kInt8 ? 0x80808080 : 0;
+  const uint8_t flip = matrix.type() == ElementType::kInt8 ? 0x80 : 0;
   const auto down = static_cast<ptrdiff_t>(view.depth_strides[0]);
   const auto across = static_cast<ptrdiff_t>(view.column_stride);
-  const auto columns = static_cast<size_t>(view.columns);
-  const auto panel_size = static_cast<size_t>(words * kWordPanel);
-  for (int64_t k = 0; k < depth && columns > 0; k += 4) {
-    // Rows beyond the last repeat it, and are masked off.
-    const auto last = static_cast<ptrdiff_t>(std::min<int64_t>(depth - k - 1, 3));
-    const ptrdiff_t second = std::min<ptrdiff_t>(1, last) * down;
-    const ptrdiff_t third = std::min<ptrdiff_t>(2, last) * down;
-    const uint32_t mask = ~0u >> (24 - 8 * last);
-    const uint8_t* source = matrix.data<uint8_t>() + k * down;
-    uint32_t* target = packed.data<uint32_t>() + k / 4 * kWordPanel;
-    for (size_t column = 0; column < columns; ++column, source += across) {
-      const uint32_t word = source[0] | source[second] << 8 | source[third] << 16 |
-                            static_cast<uint32_t>(source[last * down]) << 24;
-      target[column / kWordPanel * panel_size + column % kWordPanel] = (word ^ flips) & mask;
+  // A strip of rows at a time, whose cache lines neighbouring panels share.
+  const int64_t strip = transposed ? depth : 64;
+  for (int64_t first = 0; first < depth; first += strip) {
+    for (int64_t column = 0; column < view.columns; column += kWordPanel) {
+      const auto columns = static_cast<int>(std::min<int64_t>(kWordPanel, view.columns - column));
+      uint32_t* target = packed.data<uint32_t>() + column * words + first / 4 * kWordPanel;
+      for (int64_t k = first; k < std::min(first + strip, depth); k += 4, target += kWordPanel) {
+        pack_words(matrix.data<uint8_t>() + k * down + column * across, down, across,
+                   static_cast<int>(std::min<int64_t>(depth - k, 4)), columns, flip, target);
+      }
     }
   }
   return packed;

@@ -1,5 +1,7 @@
 #include "ops/tensor_work.h"
 
+#include <cmath>
+
 namespace isonnx {
 namespace {
 
@@ -37,7 +39,9 @@ void run_program(Kernels& kernels, const Program& program,
 
 void convert_into(Kernels& kernels, const Tensor& source, Tensor& target) {
   Program cast;
-  cast.type = compute_type_of(source.type());
+  const bool widens_exactly =
+      bits_of(source.type()) <= 16 && target.type() == ElementType::kFloat32;
+  cast.type = widens_exactly ? ElementType::kFloat32 : compute_type_of(source.type());
   run_program(kernels, cast, {&source}, target);
 }
 
@@ -56,6 +60,15 @@ void fill(Kernels& kernels, Tensor& target, double value) {
   constant.constants.push_back({.real = value});
   constant.result = {Operand::Kind::kConstant, 0};
   run_program(kernels, constant, {}, target);
+}
+
+bool has_finite_sum(Kernels& host, const Tensor& tensor) {
+  const auto is_finite = [&](auto sum) {
+    host.reduce({Reduction::kSum, tensor.type(), {1, tensor.size(), 1}, tensor.data(), &sum});
+    return std::isfinite(sum);
+  };
+  if (tensor.type() == ElementType::kFloat64) return is_finite(0.0);
+  return tensor.type() == ElementType::kFloat32 && is_finite(0.0f);
 }
 
 void copy_into(Kernels& kernels, const Tensor& source, Tensor& target) {

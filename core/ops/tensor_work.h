@@ -23,6 +23,10 @@ Tensor converted(Context& context, const Tensor& source, ElementType type);
 // Sets all numbers of the tensor.
 void fill(Kernels& kernels, Tensor& target, double value);
 
+// The fastest look at all elements of a host tensor. If it is true, each is finite. It is false
+// for types other than float32 and float64.
+bool has_finite_sum(Kernels& host, const Tensor& tensor);
+
 // Between tensors of one type and size.
 void copy_into(Kernels& kernels, const Tensor& source, Tensor& target);
 

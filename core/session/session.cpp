@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "base/memory.h"
 #include "base/os/classic_locale.h"
 #include "base/os/files.h"
 #include "base/os/float_environment.h"
@@ -93,6 +94,7 @@ struct Session::State {
   // A device that turns out to be too small is known only once the model is prepared for it.
   static std::unique_ptr<State> load(const SessionOptions& options, FunctionRef<Model()> import,
                                      FunctionRef<std::vector<std::byte>()> resave) {
+    WeightMemory weights;
     std::unique_ptr<State> loaded;
     load_on_first_provider(options, [&](std::shared_ptr<Provider> chosen, SessionReport choice) {
       auto state = std::make_unique<State>(options, std::move(chosen), std::move(choice));
@@ -139,6 +141,7 @@ struct Session::State {
     const std::lock_guard lock(general_mutex);
     SessionReport unseen;
     if (!general) {
+      WeightMemory weights;
       general.emplace(copy_of(general_model.value()), general_options, settings, unseen);
     }
     return general.value();

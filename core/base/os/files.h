@@ -17,7 +17,6 @@ class InputFile {
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
-  int descriptor() const { return descriptor_; }
   uint64_t size() const { return size_; }
   // Throws if the file ends first.
   void read(uint64_t offset, std::span<std::byte> destination) const;

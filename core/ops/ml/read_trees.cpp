@@ -38,10 +38,11 @@ struct NodeColumns {
 class NodeIndex {
  public:
   NodeIndex(std::span<const int64_t> trees, std::span<const int64_t> ids) {
+    rows_.reserve(ids.size());
     for (size_t i = 0; i < ids.size(); ++i) {
       rows_.push_back({key_of(trees[i], ids[i]), static_cast<int64_t>(i)});
     }
-    sort_ranked(rows_);
+    if (!std::ranges::is_sorted(rows_)) sort_ranked(rows_);
     const auto twice = std::ranges::adjacent_find(rows_, {}, &Ranked::key);
     if (twice != rows_.end()) {
       fail(ErrorCode::kInvalidModel, "tree ", trees[twice->index], " has two nodes numbered ",
@@ -52,12 +53,18 @@ class NodeIndex {
   // By tree, and then by number.
   const std::vector<Ranked>& rows() const { return rows_; }
 
-  size_t find(int64_t tree, int64_t id) const {
+  size_t find(int64_t tree, int64_t id) {
     const uint64_t key = key_of(tree, id);
+    // Numbers seldom have gaps, and the tree is mostly that of the search before.
+    const uint64_t guess = tree_start_ + static_cast<uint64_t>(id);
+    if (guess < rows_.size() && rows_[guess].key == key) {
+      return static_cast<size_t>(rows_[guess].index);
+    }
     const auto row = std::ranges::lower_bound(rows_, key, {}, &Ranked::key);
     if (row == rows_.end() || row->key != key) {
       fail(ErrorCode::kInvalidModel, "tree ", tree, " has no node ", id);
     }
+    tree_start_ = static_cast<uint64_t>(row - rows_.begin() - id);
     return static_cast<size_t>(row->index);
   }
 
@@ -70,6 +77,7 @@ class NodeIndex {
   }
 
   std::vector<Ranked> rows_;
+  uint64_t tree_start_ = 0;
 };
 
 Trees::Test test_named(const std::string& name) {
@@ -93,7 +101,7 @@ Trees read_listed_trees(const Node& node, const char* prefix) {
   const NodeColumns columns(node);
   const size_t count = columns.size();
   const auto tree_ids = integer_attribute(node, "nodes_treeids", count);
-  const NodeIndex index(tree_ids, integer_attribute(node, "nodes_nodeids", count));
+  NodeIndex index(tree_ids, integer_attribute(node, "nodes_nodeids", count));
   const std::vector<double> thresholds = real_attribute(node, "nodes_values", count);
   const auto& modes = node.attribute<std::vector<std::string>>("nodes_modes");
   expect_length("nodes_modes", modes.size(), count);

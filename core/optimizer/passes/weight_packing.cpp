@@ -3,13 +3,13 @@
 //
 // Keeps bits: elements only move, and operators pack other weights in the same way as they run.
 #include <algorithm>
-#include <cmath>
 #include <string>
 #include <unordered_map>
 #include <utility>
 
 #include "isonnx/error.h"
 #include "ops/registry.h"
+#include "ops/tensor_work.h"
 #include "optimizer/passes/passes.h"
 #include "optimizer/signature.h"
 #include "optimizer/uses.h"
@@ -30,14 +30,6 @@ std::optional<std::string> packing_key(Node node, const WeightLayout& layout) {
   // Only ever compared for equality.
   node.attributes["layout"] = static_cast<int64_t>(reinterpret_cast<intptr_t>(&layout));
   return signature_of(node);
-}
-
-// Then each of the numbers is finite.
-bool has_finite_sum(Kernels& host, const Tensor& weights) {
-  if (weights.type() != ElementType::kFloat32) return false;
-  float sum = 0;
-  host.reduce({Reduction::kSum, weights.type(), {1, weights.size(), 1}, weights.data(), &sum});
-  return std::isfinite(sum);
 }
 
 PackedInputs pack_inputs(const Node& node, Model& model, Kernels& host,

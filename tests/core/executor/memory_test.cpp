@@ -5,9 +5,9 @@
 #include <new>
 #include <random>
 
+#include "base/block_pool.h"
 #include "base/memory.h"
 #include "executor/arena.h"
-#include "executor/result_pool.h"
 #include "support/cases.h"
 #include "support/models.h"
 
@@ -68,15 +68,15 @@ TEST(Memory, InputsWeightsAndEarlierOutputsNeverChange) {
   }
 }
 
-TEST(ResultPool, ReusesOnlyWhatWasLetGoAndMayEndBeforeItsBlocks) {
+TEST(BlockPool, ReusesOnlyWhatWasLetGoAndMayEndBeforeItsBlocks) {
   constexpr size_t kBytes = 1 << 20;
   std::shared_ptr<void> kept;
   {
-    ResultPool pool;
+    BlockPool pool(allocate_bytes);
     kept = pool.allocate(kBytes);
     std::memset(kept.get(), 7, kBytes);
     const void* dropped = pool.allocate(kBytes).get();
-    pool.begin_run();
+    pool.age();
     const std::shared_ptr<void> reused = pool.allocate(kBytes);
     const std::shared_ptr<void> fresh = pool.allocate(kBytes);
     EXPECT_EQ(reused.get(), dropped);
@@ -86,6 +86,24 @@ TEST(ResultPool, ReusesOnlyWhatWasLetGoAndMayEndBeforeItsBlocks) {
   }
   const auto* bytes = static_cast<const char*>(kept.get());
   EXPECT_EQ(std::count(bytes, bytes + kBytes, 7), kBytes);
+}
+
+TEST(WeightMemory, KeepsBlocksApartAndMayEndBeforeThem) {
+  std::vector<std::pair<std::shared_ptr<void>, size_t>> blocks;
+  {
+    WeightMemory weights;
+    for (size_t i = 0; i < 60; ++i) {
+      const size_t bytes = i == 40 ? 70 << 20 : 1 + i % 7 * 300'001;
+      blocks.emplace_back(allocate_bytes(bytes), bytes);
+      EXPECT_EQ(reinterpret_cast<uintptr_t>(blocks[i].first.get()) % kAlignment, 0U);
+      std::memset(blocks[i].first.get(), static_cast<int>(i), bytes);
+      if (i % 3 == 2) blocks[i - 2] = {};
+    }
+  }
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    const std::span bytes(static_cast<const uint8_t*>(blocks[i].first.get()), blocks[i].second);
+    EXPECT_EQ(std::ranges::count(bytes, i), std::ssize(bytes)) << i;
+  }
 }
 
 TEST(Memory, AChainRunsInPlaceAndALimitIsAnError) {

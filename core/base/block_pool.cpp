@@ -1,4 +1,4 @@
-#include "executor/result_pool.h"
+#include "base/block_pool.h"
 
 #include <algorithm>
 #include <array>
@@ -6,17 +6,14 @@
 #include <mutex>
 #include <utility>
 
-#include "base/memory.h"
-
 namespace isonnx {
 namespace {
 
-constexpr size_t kLeastBytes = 32 << 10;
 constexpr size_t kMostBlocks = 16;
 
 }  // namespace
 
-struct ResultPool::Shelf {
+struct BlockPool::Shelf {
   struct Block {
     std::shared_ptr<void> memory;
     size_t bytes = 0;
@@ -34,20 +31,21 @@ struct ResultPool::Shelf {
   }
 };
 
-ResultPool::ResultPool() : shelf_(std::make_shared<Shelf>()) {}
+BlockPool::BlockPool(Source source)
+    : source_(std::move(source)), shelf_(std::make_shared<Shelf>()) {}
 
-void ResultPool::begin_run() {
+void BlockPool::age() {
   const std::lock_guard lock(shelf_->mutex);
   for (Shelf::Block& block : shelf_->blocks) {
     if (std::exchange(block.is_stale, true)) block = {};
   }
 }
 
-std::shared_ptr<void> ResultPool::allocate(size_t bytes) {
-  if (bytes < kLeastBytes) return allocate_bytes(bytes);
+std::shared_ptr<void> BlockPool::allocate(size_t bytes) {
+  if (bytes < kLeastBytes) return source_(bytes);
   Shelf::Block block;
   shelf_->exchange(block, bytes);
-  block = {block.memory != nullptr ? block.memory : allocate_bytes(bytes), bytes};
+  block = {block.memory != nullptr ? block.memory : source_(bytes), bytes};
   void* const address = block.memory.get();
   return {address, [block = std::move(block), home = std::weak_ptr(shelf_)](void*) mutable {
             if (const std::shared_ptr<Shelf> shelf = home.lock()) shelf->exchange(block, 0);
