@@ -39,6 +39,9 @@ class CompiledProgram {
   void run(const MatrixInput* inputs, const MatrixOutput& output, int64_t rows,
            int64_t columns) const;
 
+  // Whether it is one instruction, for which the machine would call a function in each block.
+  bool is_lone_call() const { return steps_.size() == 2 && steps_[1].action == Action::kCall; }
+
   // Roughly, in nanoseconds.
   double element_cost() const;
 

@@ -32,7 +32,8 @@ void CpuKernels::elementwise(const ElementwiseProblem& problem) {
   }
   const CompiledProgram program(lanes_, *problem.program, {inputs, count});
   const bool is_flat = shape.size() == 2 && shape[0] == 1;
-  if (is_flat && try_shortcut({problem, program, {inputs, count}, shape[1]}, threads_)) return;
+  if (is_flat && try_shortcut({lanes_, problem, program, {inputs, count}, shape[1]}, threads_))
+    return;
   const Strides output_strides = dense_strides(shape);
   for_matrix_parts(threads_, shape, program.element_cost(), [&](const MatrixPart& part) {
     const auto byte_offset = [&](const Strides& steps, ElementType type) {

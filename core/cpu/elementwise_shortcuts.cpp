@@ -1,9 +1,12 @@
 #include "cpu/elementwise_shortcuts.h"
 
 #include <algorithm>
-#include <functional>
+#include <cstring>
 #include <numeric>
-#include <utility>
+
+#include "cpu/convert.h"
+#include "cpu/integer_steps.h"
+#include "cpu/lanes/lane_kernels.h"
 
 namespace isonnx {
 namespace {
@@ -15,7 +18,7 @@ constexpr int64_t kLeastElements = 2048;
 // A costly program of one byte, such as a quantized Sigmoid, has only 256 results to find.
 bool map_by_table(const FlatProblem& flat, Threads& threads) {
   constexpr double kLookupCost = 0.35;
-  const auto& [problem, program, inputs, count] = flat;
+  const auto& [lanes, problem, program, inputs, count] = flat;
   if (inputs.size() != 1) return false;
   const MatrixInput& x = inputs[0];
   const bool is_bytewise = bits_of(x.type) == 8 && is_integer(x.type) &&
@@ -65,61 +68,52 @@ bool map_truths(const FlatProblem& flat, Threads& threads) {
   return true;
 }
 
-template <class T, class Result, class Function>
-bool map_pairs(const FlatProblem& flat, const Operand* arguments, Threads& threads,
-               Function function) {
-  const T* data[2] = {};
-  T fixed[2] = {};  // Where there is no data.
-  for (int side = 0; side < 2; ++side) {
-    if (arguments[side].kind == Operand::Kind::kConstant) {
-      const int64_t constant = flat.problem.program->constants[arguments[side].index].integer;
-      if (!std::in_range<T>(constant)) return false;
-      fixed[side] = static_cast<T>(constant);
-      continue;
-    }
-    const MatrixInput& input = flat.inputs[arguments[side].index];
-    if (input.type != element_type_of<T>() || !(input.is_uniform || input.column_stride == 1)) {
-      return false;
-    }
-    fixed[side] = *static_cast<const T*>(input.data);
-    if (!input.is_uniform) data[side] = static_cast<const T*>(input.data);
-  }
-  if (data[0] == nullptr && data[1] == nullptr) return false;
-  threads.for_ranges(flat.count, 0.2, [&](int64_t begin, int64_t end, int) {
-    Result* output = static_cast<Result*>(flat.problem.output) + begin;
-    if (data[0] == nullptr) {
-      std::transform(data[1] + begin, data[1] + end, output, std::bind_front(function, fixed[0]));
-    } else if (data[1] == nullptr) {
-      std::transform(data[0] + begin, data[0] + end, output,
-                     [function, b = fixed[1]](T a) { return function(a, b); });
+// A cast to or from the program's own type needs no machine.
+bool convert_directly(const FlatProblem& flat, Threads& threads) {
+  const Program& program = *flat.problem.program;
+  if (!program.instructions.empty() || program.result.kind != Operand::Kind::kInput) return false;
+  const MatrixInput& x = flat.inputs[program.result.index];
+  const ElementType to = flat.problem.output_type;
+  if (x.column_stride != 1 || (x.type == program.type) == (to == program.type)) return false;
+  threads.for_ranges(flat.count, 0.1, [&](int64_t begin, int64_t end, int) {
+    const void* source = static_cast<const std::byte*>(x.data) + begin * size_of(x.type);
+    void* target = static_cast<std::byte*>(flat.problem.output) + begin * size_of(to);
+    const auto count = static_cast<size_t>(end - begin);
+    if (to == program.type) {
+      convert_to_program_type(flat.lanes, x.type, source, to, target, count);
     } else {
-      std::transform(data[0] + begin, data[0] + end, data[1] + begin, output, function);
+      convert_from_program_type(flat.lanes, x.type, source, to, target, count, program.narrowing);
     }
   });
   return true;
 }
 
-// A lone comparison of integers needs no wider type.
-template <class T>
-bool compare_integers(const FlatProblem& flat, Threads& threads) {
-  const Program& program = *flat.problem.program;
-  if (program.type != kInt64 || program.instructions.size() != 1 ||
-      program.result.kind != Operand::Kind::kRegister) {
+// A function sets up its constants once for a whole tile, instead of for each block.
+bool apply_by_tiles(const FlatProblem& flat, Threads& threads) {
+  constexpr int64_t kTile = 1024;
+  const auto& [lanes, problem, program, inputs, count] = flat;
+  if (!program.is_lone_call() || inputs.size() != 1 || problem.program->type != kFloat32 ||
+      problem.output_type != kFloat32 || inputs[0].type != kFloat32 ||
+      inputs[0].column_stride != 1) {
     return false;
   }
-  const Instruction& step = program.instructions[0];
-  const auto gives = [&]<class Result>(Result, auto function) {
-    return flat.problem.output_type == element_type_of<Result>() &&
-           map_pairs<T, Result>(flat, step.arguments, threads, function);
+  const Instruction& instruction = problem.program->instructions[0];
+  if (arity_of(instruction.opcode) != 1 || instruction.arguments[0].kind != Operand::Kind::kInput)
+    return false;
+  const auto apply = [&](int64_t begin, int64_t end, int) {
+    static constexpr float kUnused[kTile] = {};
+    for (int64_t first = begin * kTile; first < end * kTile; first += kTile) {
+      MatrixInput x = flat.inputs[0];
+      x.data = static_cast<const float*>(x.data) + first;
+      float* y = static_cast<float*>(flat.problem.output) + first;
+      if (flat.count - first < kTile)
+        return flat.program.run(&x, {y, kFloat32, kTile}, 1, flat.count - first);
+      std::memmove(y, x.data, sizeof(kUnused));
+      flat.lanes.apply_to_floats(instruction.opcode, y, kUnused, kTile);
+    }
   };
-  switch (step.opcode) {
-    case Opcode::kEqual: return gives(bool{}, std::equal_to());
-    case Opcode::kLess: return gives(bool{}, std::less());
-    case Opcode::kLessOrEqual: return gives(bool{}, std::less_equal());
-    case Opcode::kMax: return gives(T{}, [](T a, T b) { return a < b ? b : a; });
-    case Opcode::kMin: return gives(T{}, [](T a, T b) { return b < a ? b : a; });
-    default: return false;
-  }
+  threads.for_ranges(divide_up(count, kTile), program.element_cost() * kTile, apply);
+  return true;
 }
 
 }  // namespace
@@ -127,7 +121,8 @@ bool compare_integers(const FlatProblem& flat, Threads& threads) {
 bool try_shortcut(const FlatProblem& flat, Threads& threads) {
   return flat.count >= kLeastElements &&
          (map_by_table(flat, threads) || map_truths(flat, threads) ||
-          compare_integers<int32_t>(flat, threads) || compare_integers<int64_t>(flat, threads));
+          convert_directly(flat, threads) || apply_by_tiles(flat, threads) ||
+          try_integer_step(flat, threads));
 }
 
 }  // namespace isonnx

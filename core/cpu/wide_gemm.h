@@ -5,7 +5,7 @@
 #include "cpu/dot/dot_kernels.h"
 #include "cpu/lanes/lane_kernels.h"
 
-// The matrix products that have no kernels for each instruction set. They have some columns.
+// The matrix products of other types than float32 and bytes. They have at least one column.
 namespace isonnx {
 
 void multiply_doubles(const GemmProblem& problem, const LaneKernels& lanes, const DotKernels& dot,

@@ -53,7 +53,8 @@ export class Runtime {
       const buffers = [];
       const table = heap.word(reply);
       for (let entry = table; entry < table + 8 * heap.word(reply + 4); entry += 8) {
-        buffers.push(heap.bytes(heap.word(entry), heap.word(entry + 4)).slice());
+        // slice() would first fill the copy with zeros.
+        buffers.push(new Uint8Array(heap.bytes(heap.word(entry), heap.word(entry + 4))));
       }
       return buffers;
     } catch (error) {

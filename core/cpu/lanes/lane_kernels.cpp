@@ -14,6 +14,7 @@ const LaneKernels& lane_kernels() {
                                         lanes::widen,
                                         lanes::narrow,
                                         lanes::convert_wide,
+                                        lanes::call_opcode<float>,
                                         lanes::copy_bytes,
                                         lanes::copy_words,
                                         lanes::gather_words,

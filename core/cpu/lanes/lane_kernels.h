@@ -61,6 +61,9 @@ struct LaneKernels {
   size_t (*convert_wide)(ElementType from, const void* source, ElementType to, void* target,
                          size_t count);
 
+  // a = opcode(a, b), for whole blocks. An opcode of one argument reads b, but makes no use of it.
+  bool (*apply_to_floats)(Opcode opcode, float* a, const float* b, size_t count);
+
   void (*copy_bytes)(const StridedCopy& copy);
   // For any elements of four bytes.
   void (*copy_words)(const StridedCopy& copy);

@@ -17,7 +17,7 @@ ISONNX_INLINE bool apply_in_memory(T* __restrict a, const T* b, size_t count) {
   using enum Opcode;
   if constexpr (kInterleaves<T> &&
                 (kOpcode == kExp || kOpcode == kTanh || kOpcode == kErf || kOpcode == kSigmoid)) {
-    map_interleaved(a, a, kBlock<T>,
+    map_interleaved(a, a, count < kBlock<T> ? kBlock<T> : count,
                     [](auto x) ISONNX_INLINE_LAMBDA { return combine<kOpcode>(x, x); });
     return true;
   }
@@ -35,6 +35,7 @@ ISONNX_INLINE bool apply_in_memory(T* __restrict a, const T* b, size_t count) {
   return is_defined;
 }
 
+// `count` is at most a block, or for floats any number of whole ones.
 // Apart from the machine, so that long functions do not compete for its registers.
 template <class T>
 [[gnu::noinline]] bool call_opcode(Opcode opcode, T* a, const T* b, size_t count) {

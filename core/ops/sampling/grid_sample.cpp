@@ -1,5 +1,7 @@
 // GridSample, and AffineGrid, which makes its grids.
 
+#include <vector>
+
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/sampling/interpolated.h"
@@ -63,6 +65,8 @@ void map_points(const Tensor& theta, const Shape& extent, bool align_corners, Te
   };
   const auto axes = static_cast<int64_t>(extent.size());
   const int64_t width = extent.back();
+  std::vector<double> across(static_cast<size_t>(width));
+  for (int64_t x = 0; x < width; ++x) across[x] = coordinate(x, width);
   auto* next = grid.data<double>();
   for (int64_t line = 0; line < grid.size() / axes / width; ++line) {
     double coordinates[3] = {};
@@ -77,7 +81,7 @@ void map_points(const Tensor& theta, const Shape& extent, bool align_corners, Te
       const double third = axes == 3 ? factors[2] * coordinates[2] : -0.0;
       const double shift = factors[axes];
       for (int64_t x = 0; x < width; ++x) {
-        next[x * axes + row] = 0.0 + slope * coordinate(x, width) + second + third + shift;
+        next[x * axes + row] = 0.0 + slope * across[x] + second + third + shift;
       }
     }
     next += width * axes;

@@ -164,9 +164,12 @@ TEST(Programs, CostlyOnesOfOneByteAgreeWithSingleElements) {
 }
 
 template <typename T>
-void check_comparison(Draws& draws) {
-  const Opcode opcode = draws.one_of({kEqual, kLess, kLessOrEqual, kMax, kMin});
-  const auto constant = draws.one_of<int64_t>({0, -1, INT32_MIN, int64_t{1} << 40});
+void check_integer_step(Draws& draws) {
+  const Opcode opcode = draws.one_of({kEqual, kLess, kLessOrEqual, kMax, kMin, kAbs, kNeg, kAdd,
+                                      kSub, kMul, kDiv, kMod, kBitwiseNot, kBitwiseAnd, kBitwiseOr,
+                                      kBitwiseXor, kShiftLeft, kShiftRight});
+  const bool divides = opcode == kDiv || opcode == kMod;
+  const auto constant = draws.one_of<int64_t>({divides ? 7 : 0, -1, INT32_MIN, int64_t{1} << 40});
   const int64_t fixed_side = draws.below(4);
   ProgramBuilder builder(ElementType::kInt64);
   const auto operand = [&](size_t side) {
@@ -176,8 +179,10 @@ void check_comparison(Draws& draws) {
   const Program program = builder.finish(builder.apply(opcode, operand(0), operand(1)));
   const Shape shape{2048 + draws.below(70)};
   const Tensor a = draws.numbers<T>(draws.one_in(4) ? Shape{1} : shape, 0);
-  const Tensor b = draws.numbers<T>(draws.one_in(4) ? Shape{1} : shape, 0);
-  Tensor expected(opcode == kMax || opcode == kMin ? a.type() : ElementType::kBool, shape);
+  Tensor b = draws.numbers<T>(draws.one_in(4) ? Shape{1} : shape, 0);
+  if (divides) std::ranges::replace(b.values<T>(), T{0}, T{3});
+  const bool compares = opcode == kEqual || opcode == kLess || opcode == kLessOrEqual;
+  Tensor expected(compares ? ElementType::kBool : a.type(), shape);
   for (int64_t i = 0; i < shape[0]; ++i) {
     const int64_t values[] = {a.data<T>()[i % a.size()], b.data<T>()[i % b.size()]};
     visit_number_type(expected.type(), [&]<typename Stored>(Stored) {
@@ -188,9 +193,28 @@ void check_comparison(Draws& draws) {
       expected, [&](Kernels& kernels, Tensor& y) { run_program(kernels, program, {&a, &b}, y); });
 }
 
-TEST(Programs, LoneComparisonsOfIntegers) {
-  sweep(80, check_comparison<int32_t>);
-  sweep(80, check_comparison<int64_t>);
+TEST(Programs, LoneStepsOnIntegers) {
+  sweep(300, check_integer_step<int32_t>);
+  sweep(300, check_integer_step<uint32_t>);
+  sweep(150, check_integer_step<int64_t>);
+}
+
+TEST(Programs, LoneFunctionsOfLongRows) {
+  Draws draws(1);
+  for (const Opcode opcode :
+       {kNeg, kFloor, kSqrt, kExp, kLog, kTanh, kErf, kSigmoid, kSin, kAcos}) {
+    const Program program =
+        make_program<1>(ElementType::kFloat32, [&](Expression x) { return x.apply(opcode); });
+    const Tensor x = draws.numbers<float>({draws.one_of<int64_t>({2048, 2049, 5000})}, 50);
+    Tensor expected = x.clone();
+    for (float& value : expected.values<float>()) value = evaluate(program, &value);
+    expect_everywhere(expected,
+                      [&](Kernels& kernels, Tensor& y) { run_program(kernels, program, {&x}, y); });
+    expect_everywhere(expected, [&](Kernels& kernels, Tensor& y) {
+      copy_into(kernels, x, y);
+      run_program(kernels, program, {&y}, y);
+    });
+  }
 }
 
 TEST(Programs, OfTruths) {

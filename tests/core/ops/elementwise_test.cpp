@@ -43,6 +43,9 @@ TEST(IntegerArithmetic, DivisionByZeroIsAnError) {
   const Tensor operands = list<int32_t>({4, 0, -1});
   expect_refused("y = Div (a, a)", {operands}, kDivisionByZero, "Div");
   expect_refused("y = Mod (a, a)", {operands}, kDivisionByZero, "Mod");
+  const Tensor many = zeros({5000}, ElementType::kInt32);
+  expect_refused("y = Div (a, a)", {many}, kDivisionByZero, "Div");
+  expect_refused("y = Mod (a, b)", {many, list<int32_t>({0})}, kDivisionByZero, "Mod");
   expect_refused("y = Pow (a, b)", {operands, list<int32_t>({-1})}, kDivisionByZero, "Pow");
   expect_gives("y = Div (a, b)", {zeros({0}, ElementType::kInt32), list<int32_t>({0})},
                zeros({0}, ElementType::kInt32));
