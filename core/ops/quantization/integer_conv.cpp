@@ -196,7 +196,8 @@ std::optional<Tensor> pack_byte_kernels(const Node& node, size_t input, Kernels&
   if (input != kInput || w.rank() < 3 || w.size() == 0) return std::nullopt;
   const auto groups = node.attribute<int64_t>("group");
   const Tensor* zero_points = node.constant_input(kZeroPoints);
-  if (suits_floats(groups, w.shape()) && (zero_points != nullptr || !node.has_input(kZeroPoints))) {
+  if (suits_floats(groups, w.shape())) {
+    if (zero_points == nullptr && node.has_input(kZeroPoints)) return std::nullopt;
     Tensor centered = allocate_tensor(kFloat32, w.shape());
     center(host, centering(), w, zero_points, centered);
     return ConvAttributes(node).pack(host, layout, centered);

@@ -97,7 +97,7 @@ TEST(WeightMemory, KeepsBlocksApartAndMayEndBeforeThem) {
       blocks.emplace_back(allocate_bytes(bytes), bytes);
       EXPECT_EQ(reinterpret_cast<uintptr_t>(blocks[i].first.get()) % kAlignment, 0U);
       std::memset(blocks[i].first.get(), static_cast<int>(i), bytes);
-      if (i % 3 == 2) blocks[i - 2] = {};
+      if (i % 3 == 2) blocks[i - 2] = {nullptr, 0};
     }
   }
   for (size_t i = 0; i < blocks.size(); ++i) {
