@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { cache, ensure, recipeOf, sha256 } from './cache.mjs';
 import { emscripten, tool } from './environments.mjs';
 import { run } from './process.mjs';
+import { addToFunctions } from './wasm-functions.mjs';
 
 /** @typedef {import('../../js/wasm/variants.js').Layout} Layout */
 
@@ -72,15 +73,35 @@ function findLayout(path) {
 }
 
 /**
+ * JavaScriptCore on ARM keeps values in registers whose upper half a call may destroy, if it takes a
+ * function for one without vectors. It does so even after inlining vector code into it.
+ * @param {string} source
+ * @param {string} target
+ */
+function giveEachFunctionAVector(source, target) {
+  const v128 = 0x7b;
+  writeFileSync(
+    target,
+    addToFunctions(readFileSync(source), () => ({ local: v128 })),
+  );
+}
+
+/**
  * Optimizes the module and finds what js/wasm/variants.ts changes. All clones share the result.
  * @param {string} linked
- * @param {boolean} quick leaves the module as it is, with its function names
+ * @param {boolean} quick leaves the module unoptimized, with its function names
  * @returns {Promise<{binary: Buffer, layout: Layout, symbols?: string}>} `symbols` is a file that
  *   names the optimized module's functions
  */
 export async function finishModule(linked, quick) {
-  if (quick) return { binary: readFileSync(linked), layout: findLayout(linked) };
-  const recipe = sha256(readFileSync(linked)).slice(0, 16) + recipeOf('tools/lib/wasm.mjs');
+  if (quick) {
+    const marked = `${linked}.quick`;
+    giveEachFunctionAVector(linked, marked);
+    return { binary: readFileSync(marked), layout: findLayout(marked) };
+  }
+  const recipe =
+    sha256(readFileSync(linked)).slice(0, 16) +
+    recipeOf('tools/lib/wasm.mjs', 'tools/lib/wasm-functions.mjs');
   const folder = join(cache, 'modules', recipe);
   const [result, layoutFile] = [join(folder, 'isonnx.wasm'), join(folder, 'layout.json')];
   const symbols = join(folder, 'symbols.txt');
@@ -93,6 +114,7 @@ export async function finishModule(linked, quick) {
     passes.push('--one-caller-inline-max-function-size=0');
     passes.push(`--symbolmap=${symbols}`);
     run(join(cache, 'auxiliary/bin/wasm-opt'), [linked, '-o', result, ...passes, ...features]);
+    giveEachFunctionAVector(result, result);
     writeFileSync(layoutFile, JSON.stringify(findLayout(result)));
   });
   const layout = JSON.parse(readFileSync(layoutFile, 'utf8'));

@@ -1,4 +1,5 @@
 // The golden fingerprints hold in every JavaScript engine.
+import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../../../tools/lib/cache.mjs';
@@ -46,6 +47,16 @@ function expectGolden({ fingerprints, ...info }, expectedInfo) {
   );
   expect(info).toMatchObject({ ...expectedInfo, skippedInstructionSets: [] });
 }
+
+// Or JavaScriptCore on ARM loses halves of vectors, once it has optimized a function without one.
+test.each(['isonnx.wasm', 'isonnx-portable.wasm'])('each function of %s has a vector', (name) => {
+  const args = ['-d', '--no-show-raw-insn', join(folder, name)];
+  const listing = execFileSync(tool('llvm-objdump'), args, { maxBuffer: 2 ** 29 }).toString(
+    'latin1',
+  );
+  const [, functions] = /# (\d+) functions in section/.exec(listing);
+  expect(listing.match(/^\s*\.local\b.*v128$/gm)).toHaveLength(Number(functions));
+});
 
 const platform = `linux-${process.arch}`;
 const bun = join(HOSTS, `node_modules/@oven/bun-${platform}/bin/bun`);
