@@ -41,6 +41,8 @@ class PieceStream final : public io::CopyingInputStream {
     try {
       read_(offset, {static_cast<std::byte*>(buffer), static_cast<size_t>(count)});
     } catch (const Error&) {
+      // Protobuf takes this for the end. The bytes that stay unread show that it was not.
+      rest_.begin = offset;
       return -1;
     }
     return count;

@@ -1,6 +1,7 @@
 // Protobuf's own parser is the judge of what the bytes mean.
 #include "model/piecewise_parser.h"
 
+#include <algorithm>
 #include <string>
 
 #include "model/parse.h"
@@ -99,6 +100,16 @@ TEST(PiecewiseParser, RefusesWhatProtobufRefuses) {
       expect_agreement(damaged);
     }
   }
+}
+
+TEST(PiecewiseParser, TakesNoFailedReadForTheEnd) {
+  const std::string readable = graph_of({header("w", ElementType::kUint8, kBytes) + raw_data(1)});
+  const std::string model = readable + kModel;
+  const auto read = [&](uint64_t offset, std::span<std::byte> destination) {
+    if (offset >= readable.size()) fail(ErrorCode::kIoError, "the disk has failed");
+    std::ranges::copy(bytes_of(model).subspan(offset, destination.size()), destination.begin());
+  };
+  EXPECT_FALSE(parse_piecewise(read, static_cast<int>(model.size())).has_value());
 }
 
 TEST(PiecewiseParser, LeavesAWrongSizeToBeNamed) {
