@@ -50,7 +50,8 @@ if(NOT EMSCRIPTEN)
   # These have loops of their own, or are called in each step of a run. GCC's -Os slows them
   # severalfold.
   isonnx_glob(brisk_sources base ops/indexing ops/recurrent ops/reduction ops/sampling)
-  foreach(file packing tensor_work view ml/compile_trees ml/read_trees)
+  foreach(file narrowing packing tensor_work view attention/cache attention/turn_halves
+      products/arrangement ml/compile_trees ml/read_trees)
     list(APPEND brisk_sources ${CMAKE_CURRENT_SOURCE_DIR}/ops/${file}.cpp)
   endforeach()
   target_sources(isonnx_fast PRIVATE ${brisk_sources})

@@ -85,6 +85,11 @@ struct PairwiseProblem {
 // output = after(softmax(before(queries * keys, operands...))) * values, in float32, with the bits
 // of those steps done one by one. No size is 0.
 struct SoftmaxProductProblem {
+  struct Operand {
+    Matrices matrices;
+    ElementType type;
+  };
+
   Shape batch;
   int64_t rows;
   int64_t depth;
@@ -92,9 +97,11 @@ struct SoftmaxProductProblem {
   int64_t columns;
   Matrices queries;
   Matrices keys;  // [depth, length]
+  Reading key_reading;
   Matrices values;
+  Reading value_reading;
   const Program* before;  // Or null.
-  std::span<const Matrices> operands;
+  std::span<const Operand> operands;
   const Program* after;  // Or null.
   float* output;
 };

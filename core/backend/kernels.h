@@ -13,6 +13,8 @@ class WeightLayout {
  public:
   virtual ~WeightLayout() = default;
   virtual int64_t panel_width(int64_t columns) const = 0;
+  // The host's kernels also read narrow weights, halves and caches.
+  virtual bool is_host() const { return false; }
 };
 
 // The arithmetic of one provider. All providers give the same bits, but for those of a NaN.

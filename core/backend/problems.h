@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
+#include "backend/narrow_weights.h"
 #include "backend/program.h"
 #include "base/shapes.h"
 
@@ -120,6 +122,13 @@ struct Matrices {
   const Number* at(const Shape& batch, int64_t index) const {
     return static_cast<const Number*>(data) + offset_at(index, batch, batch_strides);
   }
+  // Likewise, one of its elements.
+  const void* element(ElementType type, const Shape& batch, int64_t index, int64_t row,
+                      int64_t column) const {
+    const int64_t offset =
+        offset_at(index, batch, batch_strides) + row * row_stride + column * column_stride;
+    return static_cast<const std::byte*>(data) + offset * static_cast<int64_t>(size_of(type));
+  }
 };
 
 // output[batch] = a[batch] * b[batch] + bias, for a of [rows, depth] and b of [depth, columns].
@@ -136,6 +145,9 @@ struct GemmProblem {
   void* output;                // Dense.
   Epilogue epilogue;
   bool b_is_finite = false;  // Or else it is not known.
+  // These two are for float32 on the host: the first if b is not packed, and the second if it is.
+  Reading b_reading;
+  std::optional<NarrowWeights> b_narrowing;
 };
 
 // Quantized weights are packed in panels of this many columns, for all providers alike. A matrix

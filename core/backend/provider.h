@@ -75,7 +75,7 @@ class Provider : public WeightLayout {
 };
 
 // Raise it with any change to this file, kernels.h, problems.h or program.h.
-inline constexpr int kProviderInterfaceVersion = 3;
+inline constexpr int kProviderInterfaceVersion = 4;
 
 // What a provider's library exports, under the name isonnx_provider.
 struct ProviderEntry {

@@ -14,6 +14,7 @@ class CpuKernels final : public Kernels {
       : lanes_(instruction_set.lanes()), dot_(instruction_set.dot(numerics)), threads_(threads) {}
 
   int64_t panel_width(int64_t columns) const override;
+  bool is_host() const override { return true; }
   int64_t block_elements() const override { return int64_t{64} * 1024 * threads_.count(); }
   int workers() const override { return threads_.count(); }
   void side_by_side(int64_t count, double call_cost, Share share) override;

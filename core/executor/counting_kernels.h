@@ -14,6 +14,7 @@ class CountingKernels final : public Kernels {
   double operations() const { return operations_; }
 
   int64_t panel_width(int64_t columns) const override { return inner_.panel_width(columns); }
+  bool is_host() const override { return inner_.is_host(); }
   int64_t block_elements() const override { return inner_.block_elements(); }
   int workers() const override { return inner_.workers(); }
   void side_by_side(int64_t count, double call_cost, Share share) override {

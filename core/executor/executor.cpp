@@ -87,7 +87,7 @@ class Executor::StepContext final : public Context {
   }
 
   bool wants_cache(size_t index) const override {
-    return executor_.options_->keep_caches && has_output(index) && leaves_run(index);
+    return executor_.options_->keep_caches && has_output(index) && write(index).may_be_cache && !step_.on_device;
   }
 
   Tensor scratch(ElementType type, const Shape& shape) override {
@@ -142,19 +142,23 @@ Executor::Executor(const Plan& plan, const WorkspaceSettings& settings)
 const Tensor& Executor::tensor_in(SlotIndex slot, Location location) {
   auto& [value, mirror] = slots_[slot];
   Tensor& tensor = value.tensor();
-  if (tensor.location() == Location::kCache) tensor = tensor.clone();
   if (tensor.location() == location) return tensor;
+  if (tensor.location() == Location::kCache) {
+    // The slot keeps the cache, which may be on its way to the caller.
+    if (mirror.type() == ElementType::kUndefined) mirror = tensor.clone();
+    if (location == Location::kHost) return mirror;
+    tensor = std::exchange(mirror, {});
+  }
   if (mirror.type() == ElementType::kUndefined) mirror = workspace_.transferred(tensor);
   return mirror;
 }
 
 const Value& Executor::host_value_in(SlotIndex slot) {
   auto& [value, mirror] = slots_[slot];
-  if (value.is_tensor() && value.tensor().location() == Location::kCache) {
-    tensor_in(slot, Location::kHost);
-  } else if (value.is_tensor() && value.tensor().location() == Location::kDevice) {
+  if (value.is_tensor() && value.tensor().location() != Location::kHost) {
     tensor_in(slot, Location::kHost);
     std::swap(value.tensor(), mirror);
+    if (mirror.location() == Location::kCache) mirror = {};
   }
   return value;
 }
@@ -245,8 +249,11 @@ void Executor::run_subgraph(const Graph& graph, std::span<Value> inputs, std::sp
   }
   run_steps(block);
   for (size_t i = 0; i < outputs.size(); ++i) {
-    host_value_in(block.outputs[i].slot);
-    outputs[i] = take(block.outputs[i]);
+    const Read read = block.outputs[i];
+    const Value& value = slots_[read.slot].value;
+    const bool is_cache = value.is_tensor() && value.tensor().location() == Location::kCache;
+    if (!is_cache || !read.keeps_cache) host_value_in(read.slot);
+    outputs[i] = take(read);
   }
   release(block.releases);
 }

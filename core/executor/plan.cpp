@@ -1,5 +1,7 @@
 #include "executor/plan.h"
 
+#include <ranges>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -13,7 +15,10 @@ class Planner {
  public:
   Planner(const Model& model, Provider* provider)
       : provider_(provider), placement_(model, provider), facts_(model.variables.size()) {
-    for (const Variable* output : model.graph.outputs) facts_[output->id].is_result = true;
+    for (const Variable* output : model.graph.outputs) {
+      facts_[output->id].is_result = facts_[output->id].may_be_cache = true;
+    }
+    trace_results(model.graph);
     plan_.main_graph = &model.graph;
     add_block(model.graph);
     if (queue_ != nullptr) queue_->finish();
@@ -26,10 +31,31 @@ class Planner {
     SlotIndex slot = kNoSlot;
     const Graph* owner = nullptr;  // Null for a constant.
     bool is_result = false;
+    bool may_be_cache = false;
     bool is_live = false;
     int reads = 0;  // By the step that is last to read it.
     const Step* last_reader = nullptr;
   };
+
+  // Back through the nodes that pass a value on as it is.
+  void trace_results(const Graph& graph) {
+    for (const Node& node : std::views::reverse(graph.nodes)) {
+      if (node.is("Identity") || widens_halves(node)) {
+        facts_[node.inputs[0]->id].may_be_cache |= node.has_output(0) && facts_[node.outputs[0]->id].may_be_cache;
+      }
+      if (!node.is("If")) continue;
+      for (const Graph* branch : node.subgraphs()) {
+        branches_.insert(branch);
+        for (size_t i = 0; i < node.outputs.size(); ++i) {
+          if (!node.has_output(i)) continue;
+          Facts& inner = facts_[branch->outputs[i]->id];
+          inner.is_result |= facts_[node.outputs[i]->id].is_result;
+          inner.may_be_cache |= facts_[node.outputs[i]->id].may_be_cache;
+        }
+        trace_results(*branch);
+      }
+    }
+  }
 
   SlotIndex define(const Variable& variable, const Graph* owner) {
     Facts& facts = facts_[variable.id];
@@ -71,7 +97,7 @@ class Planner {
     for (const Variable* output : node.outputs) {
       step.outputs.push_back(output == nullptr ? Write()
                                                : Write{define(*output, &graph), output->type,
-                                                       facts_[output->id].is_result});
+                                                       facts_[output->id].is_result, facts_[output->id].may_be_cache});
     }
     return step;
   } catch (...) {
@@ -83,7 +109,9 @@ class Planner {
     for (const Variable* input : graph.inputs) block.inputs.push_back(define(*input, &graph));
     block.steps.reserve(graph.nodes.size());
     for (const Node& node : graph.nodes) block.steps.push_back(make_step(node, graph));
-    for (const Variable* output : graph.outputs) block.outputs.push_back({slot_of(*output)});
+    for (const Variable* output : graph.outputs) {
+      block.outputs.push_back({.slot = slot_of(*output), .keeps_cache = branches_.contains(&graph)});
+    }
     add_releases(graph, block);
   }
 
@@ -121,6 +149,7 @@ class Planner {
   std::unique_ptr<Queue> queue_;
   Placement placement_;
   std::vector<Facts> facts_;  // By variable.
+  std::set<const Graph*> branches_;  // Of the Ifs that are in no loop.
   Plan plan_;
 };
 

@@ -1,5 +1,6 @@
 #include "graph/graph.h"
 
+#include "base/elements.h"
 #include "base/fail.h"
 
 namespace isonnx {
@@ -41,6 +42,10 @@ const Attribute* Node::find(std::string_view key) const {
 
 void Node::fail_missing(std::string_view key) {
   fail(ErrorCode::kInvalidModel, "attribute '", key, "' is missing or has the wrong type");
+}
+
+bool widens_halves(const Node& node) {
+  return node.is("Cast") && is_half(node.input_type(0)) && node.output_type(0) == ElementType::kFloat32;
 }
 
 }  // namespace isonnx

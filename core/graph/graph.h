@@ -98,6 +98,9 @@ struct Node {
   [[noreturn]] static void fail_missing(std::string_view key);
 };
 
+// Whether it is a Cast of float16 or bfloat16 to float32.
+bool widens_halves(const Node& node);
+
 // Nodes are in an order in which they can run. An output may be any variable in scope.
 struct Graph {
   std::string name;

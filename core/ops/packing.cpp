@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/memory.h"
+#include "ops/narrowing.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -93,6 +94,11 @@ Tensor pack_panels(Context& context, const WeightView& weights, int64_t width) {
                      context.scratch(weights.type, packed_shape(weights, width)));
 }
 
+Tensor pack_float_matrix(Kernels& host, const WeightView& matrix, const WeightLayout& layout) {
+  std::optional<Tensor> narrow = layout.is_host() ? pack_narrow(matrix) : std::nullopt;
+  return narrow ? std::move(*narrow) : pack_panels(host, matrix, layout.panel_width(matrix.columns));
+}
+
 Tensor pack_word_panels(const Tensor& matrix, bool transposed) {
   const WeightView view = WeightView::of_matrix(matrix, transposed);
   const int64_t depth = view.depth[0];
@@ -115,5 +121,14 @@ Tensor pack_word_panels(const Tensor& matrix, bool transposed) {
   }
   return packed;
 }
+
+WeightInput::WeightInput(const Node& node, size_t index)
+    : index_(index),
+      type_(node.input_type(index)),
+      unpacked_shape_(node.inputs[index]->unpacked_shape),
+      narrowing_(unpacked_shape_ && type_ == ElementType::kFloat32
+                     ? narrowing_of(*node.constant_input(index))
+                     : std::nullopt),
+      is_finite_(node.inputs[index]->is_finite || narrowing_) {}
 
 }  // namespace isonnx

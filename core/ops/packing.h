@@ -27,20 +27,20 @@ struct WeightView {
 Tensor pack_panels(Kernels& host, const WeightView& weights, int64_t width);
 Tensor pack_panels(Context& context, const WeightView& weights, int64_t width);
 
+// One float32 matrix for a GemmProblem: narrow if it can be, and else in panels.
+Tensor pack_float_matrix(Kernels& host, const WeightView& matrix, const WeightLayout& layout);
+
 // One int8 or uint8 matrix on the host, in word panels.
 Tensor pack_word_panels(const Tensor& matrix, bool transposed);
 
 // Knows whether an input was packed at load time.
 class WeightInput {
  public:
-  WeightInput(const Node& node, size_t index)
-      : index_(index),
-        type_(node.input_type(index)),
-        unpacked_shape_(node.inputs[index]->unpacked_shape),
-        is_finite_(node.inputs[index]->is_finite) {}
+  WeightInput(const Node& node, size_t index);
 
   bool is_packed() const { return unpacked_shape_.has_value(); }
   bool is_finite() const { return is_finite_; }
+  const std::optional<NarrowWeights>& narrowing() const { return narrowing_; }
   const Tensor& tensor(Context& context) const { return context.input(index_); }
   // These two are as in the model.
   ElementType type() const { return type_; }
@@ -52,6 +52,7 @@ class WeightInput {
   size_t index_;
   ElementType type_;
   std::optional<Shape> unpacked_shape_;
+  std::optional<NarrowWeights> narrowing_;
   bool is_finite_;
 };
 

@@ -120,14 +120,18 @@ void clear(Context& context, const View& target) {
   assign(context, View(zero).broadcast(target.shape), target);
 }
 
-void multiply(Kernels& kernels, const View& a, const View& b, const View& output) {
+Matrices matrices_of(const View& view) {
+  const size_t rank = view.shape.size() - 2;
+  return {view.data, view.strides[rank], view.strides[rank + 1], view.strides.slice(0, rank)};
+}
+
+void multiply(Kernels& kernels, const View& a, const View& b, const View& output,
+              const Reading& reading) {
   size_t rank = a.shape.size() - 2;
-  const auto matrices = [rank](const View& x) {
-    return Matrices{x.data, x.strides[rank], x.strides[rank + 1], x.strides.slice(0, rank)};
-  };
   GemmProblem problem{a.type,         a.shape.slice(0, rank), a.shape[rank],
-                      b.shape.back(), a.shape.back(),         matrices(a),
-                      matrices(b)};
+                      b.shape.back(), a.shape.back(),         matrices_of(a),
+                      matrices_of(b)};
+  problem.b_reading = reading;
   problem.output = output.data;
   // Matrices that share their b become more rows of one matrix, so that b is read once.
   while (rank-- > 0 && (b.strides[rank] == 0 || a.shape[rank] == 1)) {

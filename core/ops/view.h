@@ -53,7 +53,9 @@ Tensor copied(Context& context, const View& source, ElementType type);
 void clear(Context& context, const View& target);
 
 // output = a * b, for [..., rows, depth] and [..., depth, columns] with equal leading axes.
-// The output must be dense.
-void multiply(Kernels& kernels, const View& a, const View& b, const View& output);
+// The output must be dense. Only the host takes a reading that is not plain.
+void multiply(Kernels& kernels, const View& a, const View& b, const View& output,
+              const Reading& reading = {});
+Matrices matrices_of(const View& view);
 
 }  // namespace isonnx

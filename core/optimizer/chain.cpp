@@ -56,6 +56,23 @@ std::optional<Chain> build_chain(std::span<const Node* const> nodes, ElementType
 
 }  // namespace
 
+void Chain::move_to_front(const Variable* input) {
+  const auto index = static_cast<size_t>(std::ranges::find(inputs, input) - inputs.begin());
+  std::swap(inputs[0], inputs[index]);
+  const auto renumber = [index](Operand& operand) {
+    if (operand.kind != Operand::Kind::kInput) return;
+    if (operand.index == 0) {
+      operand.index = static_cast<uint8_t>(index);
+    } else if (operand.index == index) {
+      operand.index = 0;
+    }
+  };
+  for (Instruction& instruction : program.instructions) {
+    std::ranges::for_each(instruction.arguments, renumber);
+  }
+  renumber(program.result);
+}
+
 std::optional<Chain> chain_of(std::span<const Node* const> nodes, Analysis& analysis) {
   const std::optional<ElementwiseForm> last = elementwise_form(*nodes.back(), analysis);
   if (!last) return std::nullopt;

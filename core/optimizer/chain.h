@@ -15,6 +15,9 @@ namespace isonnx::optimizer {
 struct Chain {
   Program program;
   std::vector<Variable*> inputs;
+
+  // Makes one of the inputs input 0.
+  void move_to_front(const Variable* input);
 };
 
 // Nothing unless the nodes are elementwise and fit into one program.

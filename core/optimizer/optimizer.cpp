@@ -26,11 +26,16 @@ enum Pass : uint8_t {
   kBatchNormalization,
   kChannelsLast,
   kOperandTransposes,
+  kSizeLists,
+  kRotationFusion,
   kElementwiseFusion,
   kEpilogueFusion,
   kAttentionFusion,
+  kAttentionOperands,
+  kCacheGrowth,
   kRowFusion,
   kWeightPacking,
+  kEmbeddingTables,
   kPassCount,
 };
 
@@ -47,11 +52,16 @@ constexpr std::array<std::string_view, kPassCount> kNames = {
     "batch_normalization",
     "channels_last",
     "operand_transposes",
+    "size_lists",
+    "rotation_fusion",
     "elementwise_fusion",
     "epilogue_fusion",
     "attention_fusion",
+    "attention_operands",
+    "cache_growth",
     "row_fusion",
     "weight_packing",
+    "embedding_tables",
 };
 
 // Nodes that are never saved need not follow the model's opset.
@@ -78,11 +88,11 @@ class Pipeline {
     if (is_enabled(pass)) rules_.push_back({std::move(rule), &rewrites_[pass]});
   }
 
-  void add_simplifications() {
+  void add_simplifications(bool packs_later) {
     add(kIfInlining, inline_if);
     add(kShapeFolding, shape_folding());
     add(kIdentityElimination, eliminate_identity);
-    add(kConstantFolding, constant_folding(model_, options_.numerics));
+    add(kConstantFolding, constant_folding(model_, options_.numerics, packs_later && is_enabled(kWeightPacking)));
     add(kCastElimination, eliminate_cast);
     add(kTransposeElimination, eliminate_transpose);
     add(kReshapeElimination, eliminate_reshape);
@@ -131,7 +141,7 @@ void simplify(Model& model, const SessionOptions& options, std::vector<PassRepor
   using namespace optimizer;
   Pipeline pipeline(model, options);
   pipeline.tidy();
-  pipeline.add_simplifications();
+  pipeline.add_simplifications(false);
   const auto opset = model.opsets.find(std::string(kOnnxDomain));
   pipeline.sweep(opset != model.opsets.end() ? opset->second : kWorkingOpset);
   pipeline.add_to(report, kBatchNormalization);
@@ -143,19 +153,29 @@ void specialize(Model& model, const SessionOptions& options, const OptimizerTarg
   Pipeline pipeline(model, options);
   // Done now, its casts are folded into weights and fused into chains.
   lower(model);
-  pipeline.add_simplifications();
+  pipeline.add_simplifications(true);
   pipeline.add(kBatchNormalization, lower_batch_normalization);
   pipeline.add(kChannelsLast, channels_last());
   pipeline.add(kOperandTransposes, absorb_operand_transposes);
   Analysis analysis = pipeline.sweep(kWorkingOpset);
+  const auto drop_dead_code = [&] { pipeline.run(kDeadCode, [&] { return remove_dead_code(model); }); };
+  pipeline.run(kSizeLists, [&] { return pick_sizes(model, analysis); });
+  drop_dead_code();
+  if (!target.on_device) pipeline.run(kRotationFusion, [&] { return fuse_rotations(model, analysis); });
   pipeline.run(kElementwiseFusion, [&] { return fuse_elementwise(model, analysis); });
   pipeline.run(kEpilogueFusion, [&] { return fuse_epilogues(model, analysis); });
   // A device has no cache to gain from, and a group would bring its rows back to the CPU.
   if (!target.on_device) {
     pipeline.run(kAttentionFusion, [&] { return fuse_attention(model, analysis); });
+    pipeline.run(kAttentionOperands, [&] { return absorb_attention_operands(model, analysis); });
+    pipeline.run(kCacheGrowth, [&] { return grow_caches(model, analysis); });
+    drop_dead_code();
     pipeline.run(kRowFusion, [&] { return fuse_row_groups(model, analysis); });
   }
   pipeline.run(kWeightPacking, [&] { return pack_weights(model, target); });
+  if (!target.on_device) {
+    pipeline.run(kEmbeddingTables, [&] { return shrink_embedding_tables(model, target.host); });
+  }
   pipeline.add_to(report, kPassCount);
 }
 

@@ -4,7 +4,6 @@
 #include <optional>
 #include <span>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -18,11 +17,7 @@ bool has_one_output(const Node& node) { return node.outputs.size() == 1 && node.
 // For one graph, whose nodes lie in running order, so that their addresses compare as they run.
 class Matcher {
  public:
-  Matcher(const Graph& graph, const UseCounts& uses) : uses_(uses) {
-    for (const Node& node : graph.nodes) {
-      if (has_one_output(node)) producers_.emplace(node.outputs[0], &node);
-    }
-  }
+  Matcher(Graph& graph, const UseCounts& uses) : uses_(uses), producers_(graph) {}
 
   // Adds the node and what the pattern has before it. If that fails, `match` stays as it was.
   bool add(const Pattern& pattern, const Node& node, Match& match) const {
@@ -45,7 +40,7 @@ class Matcher {
   bool fits(const Pattern& pattern, const Node& node, Match& match) const {
     if (pattern.role) match.roles.at(*pattern.role) = &node;
     for (size_t i = 0; i < pattern.inputs.size(); ++i) {
-      const Node* before = node.has_input(i) ? producer_of(node.inputs[i]) : nullptr;
+      const Node* before = node.has_input(i) ? producers_.of(node.inputs[i]) : nullptr;
       if (before == nullptr || uses_of(*before) != 1 || !add(pattern.inputs[i], *before, match))
         return false;
     }
@@ -80,7 +75,7 @@ class Matcher {
     const Node* last = nullptr;
     for (const Node* reader : readers) {
       for (const Variable* input : reader->inputs) {
-        const Node* before = producer_of(input);
+        const Node* before = producers_.of(input);
         if (before == nullptr || before >= end || (last != nullptr && before <= last)) continue;
         int64_t reads = 0;
         for (const Node* other : readers) reads += std::ranges::count(other->inputs, input);
@@ -90,15 +85,10 @@ class Matcher {
     return last;
   }
 
-  const Node* producer_of(const Variable* variable) const {
-    const auto found = producers_.find(variable);
-    return found != producers_.end() ? found->second : nullptr;
-  }
-
   int64_t uses_of(const Node& node) const { return uses_[node.outputs[0]->id]; }
 
   const UseCounts& uses_;
-  std::unordered_map<const Variable*, const Node*> producers_;
+  Producers producers_;
 };
 
 }  // namespace
@@ -138,7 +128,7 @@ Pattern operator|(Pattern first, Pattern second) {
 }
 
 int64_t fuse_matches(Model& model, Analysis& analysis, const Pattern& pattern,
-                     std::optional<Node> (*fuse)(const Match&)) {
+                     const std::function<std::optional<Node>(const Match&)>& fuse) {
   const UseCounts uses = count_uses(model);
   int64_t count = 0;
   for_each_graph(model.graph, [&](Graph& graph) {

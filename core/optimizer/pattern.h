@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -60,6 +61,6 @@ Pattern operator|(Pattern first, Pattern second);
 // node that `fuse` makes of it, if any, which gets the last node's place and output.
 // No node is in two matches. Returns how many were fused.
 int64_t fuse_matches(Model& model, Analysis& analysis, const Pattern& pattern,
-                     std::optional<Node> (*fuse)(const Match&));
+                     const std::function<std::optional<Node>(const Match&)>& fuse);
 
 }  // namespace isonnx::optimizer

@@ -16,4 +16,15 @@ UseCounts count_uses(Model& model) {
   return uses;
 }
 
+Producers::Producers(Graph& graph) {
+  for (Node& node : graph.nodes) {
+    if (node.outputs.size() == 1 && node.has_output(0)) nodes_.emplace(node.outputs[0], &node);
+  }
+}
+
+Node* Producers::of(const Variable* variable) const {
+  const auto found = nodes_.find(variable);
+  return found != nodes_.end() ? found->second : nullptr;
+}
+
 }  // namespace isonnx::optimizer

@@ -50,7 +50,7 @@ void serve(const Call& call, RunRequest& request, RunReply& reply) {
   options.keep_caches = true;
   call.caches.feed(request.caches, request.inputs);
   reply.outputs = call.session->run(request.inputs, options);
-  reply.caches = call.caches.replace(reply.outputs);
+  reply.caches = call.caches.replace(request.caches, reply.outputs);
 }
 
 void serve(const Call& call, UnloadRequest& /*request*/, UnloadReply& /*reply*/) {

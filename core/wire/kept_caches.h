@@ -7,7 +7,8 @@
 
 namespace isonnx {
 
-// Feeds an input with an output of the run before.
+// Feeds an input with a cache that is kept under the name of an output. If the request has a value
+// for that input too, that value is from now on kept under this name.
 struct CacheReference {
   std::string input;
   std::string output;
@@ -21,13 +22,14 @@ struct CacheGrowth {
   Tensor rows;
 };
 
-// The key and value caches of a context's last run. The next request can name them instead of
-// sending them, and its reply then holds only the rows that they have gained.
+// The key and value caches of a context's last run: those that it gave, and under other names those
+// that it was fed. The next request can name them instead of sending them, and its reply then holds
+// only the rows that they have gained.
 class KeptCaches {
  public:
-  void feed(const std::vector<CacheReference>& references, NamedValues& feeds) const;
-  // Moves the caches out of a run's results, in the place of the earlier ones.
-  std::vector<CacheGrowth> replace(NamedValues& results);
+  void feed(const std::vector<CacheReference>& references, NamedValues& feeds);
+  // Moves the caches out of a run's results, in the place of those that it was not fed.
+  std::vector<CacheGrowth> replace(const std::vector<CacheReference>& fed, NamedValues& results);
 
  private:
   NamedValues caches_;

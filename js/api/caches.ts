@@ -4,7 +4,7 @@ import type { RunReply } from '../generated/messages.js';
 import { type ElementFacts, factsOfName } from '../tensors/element-types.js';
 import { type TensorData, type TensorLike, isUnread, lazyTensor } from '../tensors/tensor.js';
 import { bytesOf } from '../wire/message.js';
-import type { NamedValues } from '../wire/values.js';
+import type { NamedValues, Value } from '../wire/values.js';
 
 /** The rows that a cache gained in one run. Nothing ever changes them. */
 interface Growth {
@@ -13,16 +13,22 @@ interface Growth {
   readonly rows: TensorLike;
 }
 
-/** What the core kept of one run, by output name. */
-export type Kept = Map<string, { readonly growth: Growth; readonly dims: readonly number[] }>;
+/** One state of a cache, which is what one tensor holds until its data is read. */
+interface Version {
+  readonly growth: Growth;
+  readonly dims: readonly number[];
+}
 
-const origins = new WeakMap<object, { readonly kept: Kept; readonly output: string }>();
+/** What the core kept of one run, by name. */
+export type Kept = Map<string, Version>;
+
+const versions = new WeakMap<object, Version>();
 
 function lengthOf(dims: readonly number[]): number {
   return dims[dims.length - 2];
 }
 
-function assemble(last: Growth, dims: readonly number[]): TensorData {
+function assemble({ growth: last, dims }: Version): TensorData {
   const array = factsOfName(last.rows.type)?.array as NonNullable<ElementFacts['array']>;
   const rowBytes = dims[dims.length - 1] * array.BYTES_PER_ELEMENT;
   const lines = dims.slice(0, -2).reduce((product, size) => product * size, 1);
@@ -39,49 +45,72 @@ function assemble(last: Growth, dims: readonly number[]): TensorData {
 }
 
 /** Made apart, so that the tensor holds on to nothing but its own rows. */
-function cacheTensor(growth: Growth, dims: readonly number[]): TensorLike {
-  return lazyTensor(growth.rows.type, [...dims], () => assemble(growth, dims));
+function cacheTensor(version: Version): TensorLike {
+  const tensor = lazyTensor(version.growth.rows.type, [...version.dims], () => assemble(version));
+  versions.set(tensor, version);
+  return tensor;
+}
+
+/** Whoever has seen a tensor's data may have changed it. */
+function intactVersionOf(tensor: TensorLike): Version | undefined {
+  const version = versions.get(tensor);
+  const isIntact =
+    version &&
+    isUnread(tensor) &&
+    tensor.type === version.growth.rows.type &&
+    tensor.dims?.length === version.dims.length &&
+    version.dims.every((size, axis) => size === tensor.dims[axis]);
+  return isIntact ? version : undefined;
 }
 
 /** The caches that go into one run and come out of it. */
 export class CacheExchange {
-  /** Input names, each with the earlier output that the core is to take for it. */
-  readonly references = new Map<string, string>();
+  /** Inputs, each with the name under which the core has it, or is to keep it. */
+  readonly references: { input: string; output: string }[] = [];
+  /** The feeds that have to be sent. */
+  readonly values: NamedValues;
+  /** Whether the run needs what the one before it left. */
+  readonly continues: boolean = false;
+  /** Empty until the run has succeeded. */
   readonly kept: Kept = new Map();
+  private readonly fed: Kept = new Map();
 
   /** `earlier` is what the run before this one kept. */
-  constructor(
-    feeds: NamedValues,
-    private readonly earlier: Kept | undefined,
-  ) {
-    if (!earlier?.size) return;
-    for (const [name, value] of Object.entries(feeds ?? {})) {
-      const tensor = value as TensorLike;
-      const origin = origins.get(tensor);
-      const cache = origin?.kept === earlier ? earlier.get(origin.output) : undefined;
-      // Whoever has seen a tensor's data may have changed it.
-      const isIntact = cache && isUnread(tensor) && tensor.type === cache.growth.rows.type;
-      if (origin && isIntact && String(tensor.dims) === String(cache.dims)) {
-        this.references.set(name, origin.output);
+  constructor(feeds: NamedValues, earlier: Kept | undefined) {
+    this.values = feeds;
+    const entries = Object.entries(feeds ?? {});
+    if (!entries.some(([, value]) => versions.has(value as object))) return;
+    const names = new Map<Version, string>();
+    earlier?.forEach((version, name) => names.set(version, name));
+    const sent: [string, Value | undefined][] = [];
+    for (const [input, value] of entries) {
+      const version = intactVersionOf(value as TensorLike);
+      if (!version) {
+        sent.push([input, value]);
+        continue;
       }
+      let name = names.get(version);
+      this.continues ||= name !== undefined;
+      if (name === undefined) {
+        // It is an older one, or another session's. It is sent once, and stays unread.
+        for (name = input; earlier?.has(name) || this.fed.has(name); ) name += "'";
+        sent.push([input, { type: version.growth.rows.type, dims: version.dims, data: assemble(version) }]);
+      }
+      this.references.push({ input, output: name });
+      this.fed.set(name, version);
     }
-  }
-
-  /** The feeds that have to be sent. */
-  without(feeds: NamedValues): NamedValues {
-    if (this.references.size === 0) return feeds;
-    return Object.fromEntries(Object.entries(feeds).filter(([name]) => !this.references.has(name)));
+    this.values = Object.fromEntries(sent);
   }
 
   take(growths: RunReply['caches']): [string, TensorLike][] {
+    this.fed.forEach((version, name) => this.kept.set(name, version));
     return growths.map(({ output, shape: dims, parent, rows }) => {
-      const earlier = this.earlier?.get(parent)?.growth;
+      const earlier = parent === '' ? undefined : this.fed.get(parent)?.growth;
       const first = earlier ? earlier.first + lengthOf(earlier.rows.dims) : 0;
-      const growth = { earlier, first, rows };
-      const tensor = cacheTensor(growth, dims);
-      this.kept.set(output, { growth, dims });
-      origins.set(tensor, { kept: this.kept, output });
-      return [output, tensor];
+      const growth = earlier && lengthOf(rows.dims) === 0 ? earlier : { earlier, first, rows };
+      const version = { growth, dims };
+      this.kept.set(output, version);
+      return [output, cacheTensor(version)];
     });
   }
 }

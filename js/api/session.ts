@@ -95,13 +95,12 @@ export class Session implements Common {
     const request = runRequest({
       outputs: asked ?? [],
       profiles: Boolean(options.onProfile),
-      inputs: { values: caches.without(feeds), declared: this.inputMetadata },
-      caches: [...caches.references].map(([input, output]) => ({ input, output })),
+      inputs: { values: caches.values, declared: this.inputMetadata },
+      caches: caches.references,
     });
     this.kept = caches.kept;
-    const continues = caches.references.size > 0;
     const reply = readRunReply(
-      new Reader(await this.scheduler.run(request, options.signal, continues)),
+      new Reader(await this.scheduler.run(request, options.signal, caches.continues)),
     );
     const values = new Map<string, Value>([...caches.take(reply.caches), ...reply.outputs]);
     if (options.onProfile) options.onProfile(reply.profile);

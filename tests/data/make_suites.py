@@ -26,8 +26,9 @@ SOURCES: dict[str, list[str]] = {
     "tuning": ["networks/*.py", "timed.py", "forms.py", "large/speech.py", "resnet.py"],
     "check": ["networks/*.py", "timed.py", "forms.py"],
     "operators": ["sweep/*.py", "judged.py", "../../docs/operators.md"],
+    "decoders": ["large/*.py", "forms.py"],
 }
-ON_REQUEST = ("large", "tuning", "check", "operators")
+ON_REQUEST = ("large", "tuning", "check", "operators", "decoders")
 DEFAULT_SUITES = [suite for suite in SOURCES if suite not in ON_REQUEST]
 
 
@@ -61,7 +62,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, required=True, help="the folder that holds suites")
     parser.add_argument(
-        "suites", nargs="*", help=f"any of {', '.join(SOURCES)} (default: all but the last four)"
+        "suites", nargs="*", help=f"any of {', '.join(SOURCES)} (default: all but the last five)"
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SOURCES):

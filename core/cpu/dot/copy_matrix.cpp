@@ -1,63 +1,47 @@
-#include "cpu/dot/loops.h"
+#include "cpu/dot/reader.h"
 
 namespace isonnx {
 inline namespace ISONNX_ISA {
 namespace dot {
 namespace {
 
-// Each function fills one vector of columns, of which `lanes` exist.
-
-void copy_rows(const MatrixCopy& copy, const float* source, float* target, int lanes) {
-  for (int row = 0; row < copy.rows; ++row) {
-    simd::store(target + row * copy.target_row_stride,
-                load_up_to(source + row * copy.source_row_stride, lanes));
-  }
-}
-
-// Returns how many rows are done.
-int transpose_squares(const MatrixCopy& copy, const float* source, float* target, int lanes) {
-  const ptrdiff_t source_stride = copy.source_column_stride;
-  const ptrdiff_t target_stride = copy.target_row_stride;
+// Fills one vector of columns, of which `lanes` exist.
+template <class Source>
+[[gnu::noinline]] void copy_columns(const MatrixCopy& copy, int column, int lanes) {
+  const Source reader(copy.reading);
+  const ptrdiff_t down = copy.source_row_stride;
+  const ptrdiff_t across = copy.source_column_stride;
+  const ptrdiff_t stride = copy.target_row_stride;
+  const int rows = copy.rows;
+  const auto* source = static_cast<const Source::Element*>(copy.source) + column * across;
+  float* target = copy.target + column;
   int row = 0;
-  for (; row + kLanes <= copy.rows; row += kLanes) {
+  if (across == 1 && lanes == kLanes) {
+    for (; row < rows; ++row) simd::store(target + row * stride, reader.load(source + row * down));
+  }
+  for (; across != 1 && down == 1 && row + kLanes <= rows; row += kLanes) {
     Floats square[kLanes];
     ISONNX_UNROLL
     for (int i = 0; i < kLanes; ++i) {
-      square[i] = i < lanes ? simd::load(source + i * source_stride + row) : Floats(0.0f);
+      square[i] = i < lanes ? reader.load(source + i * across + row) : Floats(0.0f);
     }
     simd::transpose(square);
     ISONNX_UNROLL
-    for (int i = 0; i < kLanes; ++i) simd::store(target + (row + i) * target_stride, square[i]);
+    for (int i = 0; i < kLanes; ++i) simd::store(target + (row + i) * stride, square[i]);
   }
-  return row;
-}
-
-void copy_elements(const MatrixCopy& copy, const float* source, float* target, int lanes, int row) {
-  for (; row < copy.rows; ++row) {
-    float* to = target + row * copy.target_row_stride;
-    simd::store(to, 0.0f);
-#pragma GCC unroll 1
-    for (int i = 0; i < lanes; ++i) {
-      to[i] = source[row * copy.source_row_stride + i * copy.source_column_stride];
-    }
+  for (; row < rows; ++row) {
+    simd::store(target + row * stride, reader.gather(source + row * down, across, lanes));
   }
 }
 
 }  // namespace
 
 void copy_matrix(const MatrixCopy& copy) {
-  for (int column = 0; column < copy.columns; column += kLanes) {
-    const float* source = copy.source + column * copy.source_column_stride;
-    float* target = copy.target + column;
-    const int lanes = lesser(kLanes, copy.columns - column);
-    if (copy.source_column_stride == 1) {
-      copy_rows(copy, source, target, lanes);
-    } else {
-      const int done =
-          copy.source_row_stride == 1 ? transpose_squares(copy, source, target, lanes) : 0;
-      copy_elements(copy, source, target, lanes, done);
+  with_reader(copy.reading, [&]<class Source>(const Source&) {
+    for (int column = 0; column < copy.columns; column += kLanes) {
+      copy_columns<Source>(copy, column, lesser(kLanes, copy.columns - column));
     }
-  }
+  });
 }
 
 }  // namespace dot

@@ -6,28 +6,37 @@ inline namespace ISONNX_ISA {
 namespace {
 
 template <bool kFused>
-constexpr auto choose_multiply() {
+constexpr DotKernels make_kernels() {
+  DotKernels kernels{.lanes = simd::kLanes,
+                     .panel_width = dot::kPanelWidth,
+                     .copy_matrix = dot::copy_matrix,
+                     .widen = dot::widen,
+                     .multiply_planes = dot::multiply_planes<kFused>,
+                     .depthwise_line = dot::depthwise_line<kFused>,
+                     .depthwise_pixel = dot::depthwise_pixel<kFused>,
+                     .multiply_doubles = dot::multiply_doubles,
+                     .pack_bytes = dot::pack_bytes,
+                     .multiply_integers = dot::multiply_integers,
+                     .dequantize = dot::dequantize,
+                     .multiply_row_by_blocks = dot::multiply_row_by_blocks<kFused>,
+                     .multiply_blocks = dot::multiply_blocks<kFused>};
 #ifdef ISONNX_ISA_WASM128
-  return kFused ? dot::multiply_in_float64 : dot::multiply<false>;
+  constexpr bool kEmulatesFma = kFused;
 #else
-  return dot::multiply<kFused>;
+  constexpr bool kEmulatesFma = false;
 #endif
+  if constexpr (kEmulatesFma) {
+    kernels.multiply = dot::multiply_in_float64;
+  } else {
+    kernels.multiply = dot::multiply<kFused>;
+    kernels.multiply_thin = dot::multiply_thin<kFused>;
+    kernels.multiply_narrow = dot::multiply_narrow<kFused>;
+  }
+  return kernels;
 }
 
 template <bool kFused>
-constexpr DotKernels kKernels{.lanes = simd::kLanes,
-                              .panel_width = dot::kPanelWidth,
-                              .multiply = choose_multiply<kFused>(),
-                              .copy_matrix = dot::copy_matrix,
-                              .multiply_planes = dot::multiply_planes<kFused>,
-                              .depthwise_line = dot::depthwise_line<kFused>,
-                              .depthwise_pixel = dot::depthwise_pixel<kFused>,
-                              .multiply_doubles = dot::multiply_doubles,
-                              .pack_bytes = dot::pack_bytes,
-                              .multiply_integers = dot::multiply_integers,
-                              .dequantize = dot::dequantize,
-                              .multiply_row_by_blocks = dot::multiply_row_by_blocks<kFused>,
-                              .multiply_blocks = dot::multiply_blocks<kFused>};
+constexpr DotKernels kKernels = make_kernels<kFused>();
 
 }  // namespace
 

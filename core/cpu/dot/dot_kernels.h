@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "backend/narrow_weights.h"
+
 // The inner loops of the products. They work on blocks that the code in cpu/ has cut to fit the
 // caches.
 namespace isonnx {
@@ -28,6 +30,8 @@ struct Product {
   ptrdiff_t b_panel_stride;  // From one DotKernels::panel_width columns to the next.
   // The packed panel that the next product starts with. Null if b is in cache already.
   const float* next_b;
+  // Unless this is 0, b is a copy, and for its panel i the one at next_b + i * this is fetched.
+  ptrdiff_t next_b_panel_stride;
   float* c;
   ptrdiff_t c_row_stride;
   bool resumes;       // The chains go on from c.
@@ -43,11 +47,54 @@ struct Product {
 struct MatrixCopy {
   int rows;
   int columns;
-  const float* source;
+  const void* source;
   ptrdiff_t source_row_stride;
   ptrdiff_t source_column_stride;
   float* target;
   ptrdiff_t target_row_stride;
+  Reading reading;
+};
+
+// c = a * b + 0 for a few rows, and for a few such products at once. No size is 0.
+struct ThinProduct {
+  static constexpr int kMaxRows = 8;
+  static constexpr int kMaxMatrices = 4;
+  static constexpr int kStep = 16;  // The length of b's dense lines is a multiple of this.
+
+  struct Operands {
+    const float* a;
+    const void* b;
+    float* c;
+  };
+  bool has_dense_columns;  // Then there is one product. Otherwise b's rows are dense.
+  int rows;
+  int columns;
+  ptrdiff_t depth;
+  ptrdiff_t a_row_stride;
+  ptrdiff_t b_stride;  // From one dense line to the next.
+  ptrdiff_t c_row_stride;
+  Reading reading;
+  int count;
+  Operands matrices[kMaxMatrices];
+};
+
+// Some columns of narrow weights, from the start of a panel.
+struct NarrowPanels {
+  const uint32_t* words;
+  ptrdiff_t depth;
+  int columns;
+  NarrowWeights form;
+};
+
+// For as many rows as a ThinProduct has.
+struct NarrowProduct {
+  int rows;
+  const float* a;
+  ptrdiff_t a_row_stride;
+  NarrowPanels b;
+  const float* bias;
+  float* c;
+  ptrdiff_t c_row_stride;
 };
 
 // A line of a depthwise convolution, whose pixels are computed kPixels at a time.
@@ -181,6 +228,11 @@ struct DotKernels {
   int panel_width;
   void (*multiply)(const Product& product);
   void (*copy_matrix)(const MatrixCopy& copy);
+  // These two are null where multiply() emulates an FMA, which gains nothing from them.
+  void (*multiply_thin)(const ThinProduct& product);
+  void (*multiply_narrow)(const NarrowProduct& product);
+  // Rows from `first` on, as panels of panel_width. Both counts are even.
+  void (*widen)(const NarrowPanels& b, ptrdiff_t first, int rows, float* panels);
   void (*multiply_planes)(const PlanarProduct& product);
   void (*depthwise_line)(const DepthwiseLine& line);
   void (*depthwise_pixel)(const DepthwisePixel& pixel);

@@ -131,6 +131,11 @@ int multiply_sparse(const Product& product);
 void multiply_in_float64(const Product& product);
 void copy_matrix(const MatrixCopy& copy);
 template <bool kFused>
+void multiply_thin(const ThinProduct& product);
+template <bool kFused>
+void multiply_narrow(const NarrowProduct& product);
+void widen(const NarrowPanels& b, ptrdiff_t first, int rows, float* panels);
+template <bool kFused>
 void multiply_planes(const PlanarProduct& product);
 template <bool kFused>
 void depthwise_line(const DepthwiseLine& line);

@@ -244,7 +244,9 @@ void multiply(const Product& product) {
   const int step = product.next_b == nullptr ? 0 : Prefetcher::step_for(product.rows);
   for (; column < product.columns; column += kPanelWidth) {
     const float* next = product.b;
-    if (step > 0) {
+    if (step > 0 && product.next_b_panel_stride != 0) {
+      next = product.next_b + column / kPanelWidth * product.next_b_panel_stride;
+    } else if (step > 0) {
       const bool is_last = column + kPanelWidth >= product.columns;
       next = is_last ? product.next_b : next + (column / kPanelWidth + 1) * product.b_panel_stride;
     }

@@ -149,6 +149,7 @@ bool has_enough_zeros(const Product& product, int links, bool is_narrow) {
 template <bool kFused>
 void add_piece_to_strips(const Product& product, const Piece& piece, int vectors,
                          const float* next_piece) {
+  if (product.next_b_panel_stride != 0) next_piece = nullptr;
   for (int first = 0; first < vectors;) {
     const int left = vectors - first;
     const int count = lesser(left == 12 ? 12 : 8, lesser(left, kWidestStrip));

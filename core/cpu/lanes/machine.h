@@ -4,6 +4,7 @@
 #include "cpu/lanes/conversions.h"
 #include "cpu/lanes/machine_code.h"
 #include "cpu/lanes/rows.h"
+#include "math/half_lanes.h"
 
 namespace isonnx {
 inline namespace ISONNX_ISA {
@@ -106,17 +107,6 @@ class Accumulator {
   V vectors_[kVectors];
 };
 
-template <class V>
-ISONNX_INLINE V rounded_to_float16(V x) {
-#if defined(ISONNX_ISA_AVX2) || defined(ISONNX_ISA_AVX512) || defined(ISONNX_ISA_NEON)
-  uint16_t halves[simd::kLanes];
-  simd::store_float16(halves, x);
-  return simd::load_float16(halves);
-#else
-  return math::round_to_float16(x);
-#endif
-}
-
 // One vector's share of the actions that read at most one operand and write none.
 template <Action kAction, class V>
 ISONNX_INLINE V act(V a, V b) {
@@ -139,7 +129,7 @@ ISONNX_INLINE V act(V a, V b) {
   else if constexpr (kAction == kRelu) return simd::relu(a);
   else if constexpr (kAction == kRound) return simd::round(a);
   else if constexpr (kAction == kRoundNumber) return combine<Opcode::kRoundNumber>(a, a);
-  else if constexpr (kAction == kRoundToFloat16) return rounded_to_float16(a);
+  else if constexpr (kAction == kRoundToFloat16) return math::round_lanes_to_float16(a);
   else if constexpr (kAction == kAtLeast) return simd::at_least(a, b);
   else return simd::at_most(a, b);
   // clang-format on

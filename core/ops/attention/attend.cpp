@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/elements.h"
 #include "ops/arguments.h"
 #include "ops/elementwise/expression.h"
 #include "ops/tensor_work.h"
@@ -84,8 +85,8 @@ class Attention::Run {
         group_(problem.query.shape[1] / key_heads_),
         factor_(context.scratch(settings_.type, {})),
         query_(grouped(widened(problem.query, storage_[0]))),
-        key_(widened(problem.key, storage_[1]).swapped(2, 3).repeated(kGroup, group_)),
-        value_(widened(problem.value, storage_[2]).repeated(kGroup, group_)),
+        key_(readable(problem.key, storage_[1]).swapped(2, 3).repeated(kGroup, group_)),
+        value_(readable(problem.value, storage_[2]).repeated(kGroup, group_)),
         output_(grouped(problem.output)) {
     const auto depth = static_cast<double>(query_.shape.back());
     fill(context.kernels(), factor_, settings_.scale ? *settings_.scale : 1 / std::sqrt(depth));
@@ -132,6 +133,12 @@ class Attention::Run {
     return storage;
   }
 
+  // The host widens keys and values as it reads them.
+  View readable(const View& view, Tensor& storage) const {
+    const bool stays = context_.kernels().is_host() && settings_.type == ElementType::kFloat32;
+    return stays ? view : widened(view, storage);
+  }
+
   View grouped(const View& view) const {
     return view.shape[1] == 1 ? view.repeated(1, 1) : view.split(1, key_heads_, group_);
   }
@@ -147,7 +154,7 @@ class Attention::Run {
     Shape shape = a.shape;
     shape.back() = b.shape.back();
     Tensor result = context_.scratch(settings_.type, shape);
-    multiply(context_.kernels(), a, b, result);
+    multiply(context_.kernels(), a, b, result, is_half(b.type) ? Reading{b.type} : Reading{});
     return result;
   }
 
@@ -214,9 +221,10 @@ class Attention::Run {
   // Writes what is known of the scores output before the visible keys are worked on.
   void begin_report(const Block& block) const {
     const View target = rows_of(grouped(*problem_.scores), block);
-    Tensor values = context_.scratch(settings_.type, target.shape);
-    if (problem_.stage <= ScoreStage::kCapped) {
-      multiply(context_.kernels(), rows_of(query_, block), heads_of(key_, block), values);
+    const bool is_early = problem_.stage <= ScoreStage::kCapped;
+    Tensor values = is_early ? product(rows_of(query_, block), heads_of(key_, block))
+                             : context_.scratch(settings_.type, target.shape);
+    if (is_early) {
       const Program& finish =
           problem_.stage == ScoreStage::kScaled ? attention_.scale_ : attention_.cap_;
       compute(context_.kernels(), finish, {values, factor_}, values);

@@ -5,8 +5,9 @@
 
 #include "backend/canonical_nan.h"
 #include "base/cache_tensor.h"
-#include "base/memory.h"
+#include "base/elements.h"
 #include "ops/arguments.h"
+#include "simd/half.h"
 
 namespace isonnx {
 namespace {
@@ -17,12 +18,41 @@ std::shared_ptr<CacheBuffer> claim_rows(const Tensor& past, int64_t first, int64
   if (past.location() != Location::kCache) return nullptr;
   const CacheVersion& version = cache_version_of(past);
   const Shape& shape = version.buffer->rows.shape();
-  const bool fits = version.filled == first && length <= shape[shape.size() - 2];
+  const bool fits = version.widen == nullptr && version.filled == first && length <= shape[shape.size() - 2];
   return fits && version.buffer->claimed.compare_exchange_strong(first, end) ? version.buffer
                                                                              : nullptr;
 }
 
+template <bool kIsFloat16>
+void widen_halves(const uint16_t* halves, int64_t count, float* target) {
+  std::transform(halves, halves + count, target, [](int32_t bits) {
+    return kIsFloat16 ? simd::widen_float16(bits) : simd::widen_bfloat16(bits);
+  });
+}
+
 }  // namespace
+
+View view_of_input(Context& context, size_t index) {
+  const Tensor& stored = context.stored_input(index);
+  if (stored.location() != Location::kCache || !context.kernels().is_host())
+    return context.input(index);
+  const CacheVersion& version = cache_version_of(stored);
+  if (version.filled < version.length) return context.input(index);
+  return View(version.buffer->rows).range(stored.rank() - 2, 0, version.length);
+}
+
+bool pass_cache_on(Context& context, ElementType type) {
+  using enum ElementType;
+  const Tensor& stored = context.stored_input(0);
+  if (stored.location() != Location::kCache) return false;
+  CacheVersion version = cache_version_of(stored);
+  const ElementType kept = version.buffer->rows.type();
+  if (type != kept && !(type == kFloat32 && is_half(kept))) return false;
+  version.widen = kept == kFloat16 ? widen_halves<true> : widen_halves<false>;
+  if (type == kept) version.widen = nullptr;
+  context.set_output(0, version.as_tensor());
+  return true;
+}
 
 int64_t Cache::past_length(Context& context, size_t past_input, const View& fresh) {
   if (!context.has_input(past_input)) return 0;
@@ -64,7 +94,7 @@ Cache::Cache(Context& context, size_t past_input, size_t present_output, const V
     for (end = first + 1; end < shape[0] && kept(end) == past;) ++end;
     const View target = tokens_.range(0, first, end - first);
     if (past > 0) {
-      const View source = View(context.input(past_input)).range(0, first, end - first);
+      const View source = view_of_input(context, past_input).range(0, first, end - first);
       assign(context, source.range(axis, 0, past), target.range(axis, 0, past));
     }
     assign(context, fresh.range(0, first, end - first), target.range(axis, past, count));
@@ -79,15 +109,10 @@ void Cache::grow(Context& context, size_t past_input, size_t present_output, con
   auto buffer =
       kept > 0 ? claim_rows(context.stored_input(past_input), kept, filled, length) : nullptr;
   const int64_t first_written = buffer != nullptr ? kept : 0;
-  if (buffer == nullptr) {
-    // Growing by a quarter copies each row about four times in all.
-    Shape shape = fresh.shape;
-    shape[axis] = std::max(length, filled + filled / 4 + 32);
-    buffer = std::make_shared<CacheBuffer>(allocate_tensor(fresh.type, shape), filled);
-  }
+  if (buffer == nullptr) buffer = CacheBuffer::make(fresh.type, fresh.shape, filled, length);
   const View rows = buffer->rows;
   if (first_written < kept) {
-    assign(context, View(context.input(past_input)).range(axis, 0, kept),
+    assign(context, view_of_input(context, past_input).range(axis, 0, kept),
            rows.range(axis, 0, kept));
   }
   assign(context, fresh, rows.range(axis, kept, filled - kept));

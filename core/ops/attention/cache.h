@@ -8,6 +8,13 @@
 
 namespace isonnx {
 
+// An input's numbers. On the host a cache is read where it lies, and may then be of a narrower type
+// than the input.
+View view_of_input(Context& context, size_t index);
+
+// If input 0 is a cache that can stand for its Cast to `type` too, makes that output 0.
+bool pass_cache_on(Context& context, ElementType type);
+
 // The keys or values of all tokens so far, as [..., length, size]: a node's past input, which it
 // may lack, and the fresh tokens. They become its present output, if it has that.
 // Where the caller keeps caches, only the fresh tokens are written.

@@ -27,7 +27,7 @@ AttentionProblem read_heads(Context& context, int64_t heads) {
   if (!context.has_input(2)) return {query, part(1, 2, 0), part(1, 2, 1)};
   if (context.input_shape(1).size() == 4) {
     expect_rank(context.input_shape(2), 4, "the value");
-    return {query, context.input(1), context.input(2)};
+    return {query, view_of_input(context, 1), view_of_input(context, 2)};
   }
   return {query, split_heads(context.input(1), heads, "the key"),
           split_heads(context.input(2), heads, "the value")};

@@ -69,8 +69,7 @@ std::optional<Tensor> pack_projection(const Node& node, size_t input, Kernels& h
                                       const WeightLayout& layout) {
   const Tensor& weights = *node.constant_input(input);
   if (input != 1 || weights.rank() != 2 || weights.size() == 0) return {};
-  return pack_panels(host, WeightView::of_matrix(weights, false),
-                     layout.panel_width(weights.shape()[1]));
+  return pack_float_matrix(host, WeightView::of_matrix(weights, false), layout);
 }
 
 Operator make_projecting_attention(const Node& node) {
@@ -88,7 +87,8 @@ Operator make_projecting_attention(const Node& node) {
                                 .b = {weights.tensor(context).data(), shape[2], 1},
                                 .b_is_packed = weights.is_packed(),
                                 .bias = context.has_input(2) ? context.input(2).data() : nullptr,
-                                .output = projected.data()});
+                                .output = projected.data(),
+ .b_narrowing = weights.narrowing()});
         attention.run(context, projected);
       };
 }

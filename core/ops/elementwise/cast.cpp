@@ -1,5 +1,6 @@
 #include "backend/canonical_nan.h"
 #include "ops/arguments.h"
+#include "ops/attention/cache.h"
 #include "ops/definition.h"
 #include "ops/elementwise/formulas.h"
 #include "ops/elementwise/number_text.h"
@@ -40,7 +41,8 @@ Operator make_cast(const Node& node) {
   Program program;
   program.type = program_type_of(node);
   program.narrowing = narrowing_of(node);
-  return [program](Context& context) {
+  return [program, to](Context& context) {
+    if (pass_cache_on(context, to)) return;
     const Tensor& x = context.input(0);
     run_program(context.kernels(), program, {&x}, context.output(0, x.shape()));
   };

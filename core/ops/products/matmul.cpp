@@ -28,7 +28,8 @@ GemmProblem gemm_problem(const MatMulPlan& plan, const WeightInput& b, Tensor& r
           .b_is_packed = b.is_packed(),
           .output = result.data(),
           .epilogue = epilogue,
-          .b_is_finite = b.is_finite()};
+          .b_is_finite = b.is_finite(),
+ .b_narrowing = b.narrowing()};
 }
 
 Axes permutation_of(const Node& node, std::string_view attribute) {
@@ -40,8 +41,7 @@ std::optional<Tensor> pack_matrix(const Node& node, size_t input, Kernels& host,
   const Tensor& b = *node.constant_input(input);
   if (input != 1 || b.type() != ElementType::kFloat32 || b.rank() != 2) return std::nullopt;
   const bool transposed = node.flag("transB") || permutation_of(node, "perm_b") == Axes{1, 0};
-  const WeightView view = WeightView::of_matrix(b, transposed);
-  return pack_panels(host, view, layout.panel_width(view.columns));
+  return pack_float_matrix(host, WeightView::of_matrix(b, transposed), layout);
 }
 
 Operator make_matmul(const Node& node) {

@@ -22,6 +22,11 @@ Axes ReportedAxes::of_rank(size_t rank) const {
   return axis_range(place(start_), place(end_));
 }
 
+void ReportedAxes::write_output(Context& context, const Shape& shape) const {
+  const Shape sizes = permuted(shape, of_rank(shape.size()));
+  std::ranges::copy(sizes, context.output(0, {std::ssize(sizes)}).data<int64_t>());
+}
+
 std::optional<Axes> permutation_of(const Node& transpose, Analysis& analysis) {
   const Sizes* x = analysis.input_shape(transpose, 0);
   if (const auto* given = transpose.find_attribute<std::vector<int64_t>>("perm")) {

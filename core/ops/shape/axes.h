@@ -5,6 +5,7 @@
 
 #include "base/shapes.h"
 #include "graph/facts.h"
+#include "ops/context.h"
 
 // The axes that nodes name.
 namespace isonnx {
@@ -20,6 +21,8 @@ class ReportedAxes {
         end_(node.attribute_or<int64_t>("end", kMaxRank)) {}
 
   Axes of_rank(size_t rank) const;
+  // Makes output 0 of these sizes of the shape.
+  void write_output(Context& context, const Shape& shape) const;
 
  private:
   int64_t start_;

@@ -10,15 +10,25 @@ namespace {
 
 Operator make_shape(const Node& node) {
   return [reported = ReportedAxes(node)](Context& context) {
-    const Shape& shape = context.input_shape(0);
-    const Shape sizes = permuted(shape, reported.of_rank(shape.size()));
-    std::ranges::copy(sizes, context.output(0, {std::ssize(sizes)}).data<int64_t>());
+    reported.write_output(context, context.input_shape(0));
   };
 }
 
 Operator make_size(const Node&) {
   return [](Context& context) {
     *context.output(0, {}).data<int64_t>() = element_count(context.input_shape(0));
+  };
+}
+
+// The internal operator PickSizes. Each item has two `picks`: an input and a position in it, or
+// else -1 and the item itself.
+Operator make_pick_sizes(const Node& node) {
+  return [picks = node.attribute<std::vector<int64_t>>("picks"),
+          is_scalar = node.flag("is_scalar")](Context& context) {
+    auto* item = context.output(0, is_scalar ? Shape() : Shape{std::ssize(picks) / 2}).data<int64_t>();
+    for (size_t i = 0; i < picks.size(); i += 2) {
+      *item++ = picks[i] < 0 ? picks[i + 1] : context.input(picks[i]).data<int64_t>()[picks[i + 1]];
+    }
   };
 }
 
@@ -40,6 +50,10 @@ MaybeSizes counted_elements(Inference& at) {
 }
 
 constexpr OperatorDef kOperators[] = {
+    {.name = "PickSizes",
+     .domain = kInternalDomain,
+     .traits = kNoArithmetic,
+     .make = make_pick_sizes},
     {.name = "Shape",
      .shape = report_shape,
      .values = reported_sizes,

@@ -1,7 +1,10 @@
 // Operators that change a shape, and move no element.
+#include "ops/shape/reshape.h"
+
 #include <algorithm>
 
 #include "ops/arguments.h"
+#include "ops/attention/cache.h"
 #include "ops/definition.h"
 
 namespace isonnx {
@@ -9,44 +12,10 @@ namespace {
 
 Operator make_identity(const Node& node) {
   if (node.inputs[0]->type.is_tensor()) {
-    return [](Context& context) { context.set_output(0, context.input(0)); };
+    return [type = node.input_type(0)](Context& context) {
+ if (!pass_cache_on(context, type)) context.set_output(0, context.input(0)); };
   }
   return [](Context& context) { context.set_output(0, context.take_input(0)); };
-}
-
-Shape resolve_shape(const Shape& x, const Shape& wanted, bool allow_zero) {
-  const auto refuse = [&] {
-    fail(ErrorCode::kShapeMismatch, "cannot reshape ", x, " to ", wanted);
-  };
-  Shape shape = wanted;
-  int64_t* unknown = nullptr;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 0 && !allow_zero) {
-      if (axis >= x.size()) refuse();
-      shape[axis] = x[axis];
-    } else if (shape[axis] < 0) {
-      if (shape[axis] != -1 || unknown != nullptr) refuse();
-      unknown = &shape[axis];
-      *unknown = 1;
-    }
-  }
-  if (unknown == nullptr) return shape;
-
-  int64_t total = element_count(x);
-  int64_t known = element_count(shape);
-  if (known == 0 && !allow_zero) {
-    // An empty batch: the axes that are copied cancel out, and the others settle the size.
-    Shape from = x;
-    Shape to = shape;
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      if (wanted[axis] == 0) from[axis] = to[axis] = 1;
-    }
-    total = element_count(from);
-    known = element_count(to);
-  }
-  if (known == 0 || total % known != 0) refuse();
-  *unknown = total / known;
-  return shape;
 }
 
 Operator make_reshape(const Node& node) {
@@ -87,12 +56,8 @@ Operator make_squeeze(const Node& node) {
 Operator make_unsqueeze(const Node& node) {
   return [listed = ListArgument(node, "axes", 1)](Context& context) {
     const Tensor& x = context.input(0);
-    const Shape given = listed.get(context).value_or(Shape());
-    Shape shape(x.rank() + given.size(), 0);
-    for (const int64_t axis : normalize_axes(given, shape.size())) shape[axis] = 1;
-    const int64_t* next = x.shape().begin();
-    for (int64_t& size : shape) size = size == 1 ? 1 : *next++;
-    context.set_output(0, x.reshaped(shape));
+    const Shape axes = listed.get(context).value_or(Shape());
+    context.set_output(0, x.reshaped(with_axes_inserted(x.shape(), axes)));
   };
 }
 
@@ -229,6 +194,49 @@ constexpr OperatorDef kOperators[] = {
 };
 
 }  // namespace
+
+Shape resolve_shape(const Shape& x, const Shape& wanted, bool allow_zero) {
+  const auto refuse = [&] {
+    fail(ErrorCode::kShapeMismatch, "cannot reshape ", x, " to ", wanted);
+  };
+  Shape shape = wanted;
+  int64_t* unknown = nullptr;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 0 && !allow_zero) {
+      if (axis >= x.size()) refuse();
+      shape[axis] = x[axis];
+    } else if (shape[axis] < 0) {
+      if (shape[axis] != -1 || unknown != nullptr) refuse();
+      unknown = &shape[axis];
+      *unknown = 1;
+    }
+  }
+  if (unknown == nullptr) return shape;
+
+  int64_t total = element_count(x);
+  int64_t known = element_count(shape);
+  if (known == 0 && !allow_zero) {
+    // An empty batch: the axes that are copied cancel out, and the others settle the size.
+    Shape from = x;
+    Shape to = shape;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (wanted[axis] == 0) from[axis] = to[axis] = 1;
+    }
+    total = element_count(from);
+    known = element_count(to);
+  }
+  if (known == 0 || total % known != 0) refuse();
+  *unknown = total / known;
+  return shape;
+}
+
+Shape with_axes_inserted(const Shape& x, const Shape& axes) {
+  Shape shape(x.size() + axes.size(), 0);
+  for (const int64_t axis : normalize_axes(axes, shape.size())) shape[axis] = 1;
+  const int64_t* next = x.begin();
+  for (int64_t& size : shape) size = size == 1 ? 1 : *next++;
+  return shape;
+}
 
 OperatorTable reshape_operators() { return kOperators; }
 

@@ -19,13 +19,6 @@ bool needs_widening(const Node& node) {
          operator_of(node).has(kWidensHalves);
 }
 
-Node cast_node(const std::string& name, Variable* from, Variable* to) {
-  Node cast{.op_type = "Cast", .version = 21, .name = name, .inputs = {from}, .outputs = {to}};
-  cast.attributes.emplace("to", static_cast<int64_t>(to->type.element));
-  cast.attributes.emplace("saturate", int64_t{1});
-  return cast;
-}
-
 void append_widened(Model& model, Node node, std::vector<Node>& nodes) {
   const std::string name = node.label();
   // The name stays, since a random node's stream is keyed by it.
@@ -48,6 +41,13 @@ void append_widened(Model& model, Node node, std::vector<Node>& nodes) {
 }
 
 }  // namespace
+
+Node cast_node(const std::string& name, Variable* from, Variable* to) {
+  Node cast{.op_type = "Cast", .version = 21, .name = name, .inputs = {from}, .outputs = {to}};
+  cast.attributes.emplace("to", static_cast<int64_t>(to->type.element));
+  cast.attributes.emplace("saturate", int64_t{1});
+  return cast;
+}
 
 void widen_half_precision(Model& model) { replace_nodes(model, needs_widening, append_widened); }
 

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <string>
+
 #include "graph/model.h"
 
 namespace isonnx {
+
+Node cast_node(const std::string& name, Variable* from, Variable* to);
 
 // Puts standard nodes in the place of each operator that is defined by them.
 void expand_quantized(Model& model);

@@ -89,12 +89,19 @@ bool fold(const Node& node, Rewriter& rewriter, Numerics numerics, int64_t& room
 
 }  // namespace
 
-Rule constant_folding(const Model& model, Numerics numerics) {
+bool widens_matrix(const Node& node) {
+  constexpr int64_t kLeastElements = 32 << 10;
+  const Tensor* halves = widens_halves(node) ? node.constant_input(0) : nullptr;
+  return halves != nullptr && halves->rank() == 2 && halves->size() >= kLeastElements;
+}
+
+Rule constant_folding(const Model& model, Numerics numerics, bool leaves_matrices) {
   int64_t room = kGrowthOfModel;
   for (const std::unique_ptr<Variable>& variable : model.variables) {
     if (const std::optional<Tensor>& constant = variable->constant) room += constant->size();
   }
-  return [numerics, room](const Node& node, Rewriter& rewriter) mutable {
+  return [numerics, room, leaves_matrices](const Node& node, Rewriter& rewriter) mutable {
+    if (leaves_matrices && widens_matrix(node)) return false;
     return is_foldable(node) && fold(node, rewriter, numerics, room);
   };
 }

@@ -32,29 +32,13 @@ bool gives_floats(const Node& node, const Match& /*match*/) {
   return node.output_type(0) == ElementType::kFloat32 && node.inputs.size() <= kMaxProgramInputs;
 }
 
-void move_input_to_front(Chain& chain, size_t index) {
-  std::swap(chain.inputs[0], chain.inputs[index]);
-  const auto renumber = [index](Operand& operand) {
-    if (operand.kind != Operand::Kind::kInput) return;
-    if (operand.index == 0) {
-      operand.index = static_cast<uint8_t>(index);
-    } else if (operand.index == index) {
-      operand.index = 0;
-    }
-  };
-  for (Instruction& instruction : chain.program.instructions) {
-    std::ranges::for_each(instruction.arguments, renumber);
-  }
-  renumber(chain.program.result);
-}
-
 // The product moves to the place of the chain, where all the operands exist.
 std::optional<Node> fuse(const Match& match) {
   std::optional<Chain> chain = chain_of(match.last(), *match.analysis);
   if (!chain || chain->program.type != ElementType::kFloat32) return std::nullopt;
   Node product = *match[kProduct];
   std::vector<Variable*>& inputs = chain->inputs;
-  move_input_to_front(*chain, std::ranges::find(inputs, product.outputs[0]) - inputs.begin());
+  chain->move_to_front(product.outputs[0]);
   const auto is_float32 = [](const Variable* operand) {
     return operand->type.element == ElementType::kFloat32;
   };

@@ -22,7 +22,9 @@ std::optional<Transposed> as_transposed(const Variable* variable, Rewriter& rewr
 bool inline_if(const Node& node, Rewriter& rewriter);
 Rule shape_folding();
 bool eliminate_identity(const Node& node, Rewriter& rewriter);
-Rule constant_folding(const Model& model, Numerics numerics);
+// With `leaves_matrices`, pack_weights is to fold the nodes that widens_matrix() picks.
+Rule constant_folding(const Model& model, Numerics numerics, bool leaves_matrices = false);
+bool widens_matrix(const Node& node);
 bool eliminate_cast(const Node& node, Rewriter& rewriter);
 bool eliminate_transpose(const Node& node, Rewriter& rewriter);
 bool eliminate_reshape(const Node& node, Rewriter& rewriter);
@@ -34,10 +36,15 @@ int64_t remove_dead_code(Model& model);
 bool lower_batch_normalization(const Node& node, Rewriter& rewriter);
 Rule channels_last();
 bool absorb_operand_transposes(const Node& node, Rewriter& rewriter);
+int64_t pick_sizes(Model& model, Analysis& analysis);
+int64_t fuse_rotations(Model& model, Analysis& analysis);
 int64_t fuse_elementwise(Model& model, Analysis& analysis);
 int64_t fuse_epilogues(Model& model, Analysis& analysis);
 int64_t fuse_attention(Model& model, Analysis& analysis);
+int64_t absorb_attention_operands(Model& model, Analysis& analysis);
+int64_t grow_caches(Model& model, Analysis& analysis);
 int64_t fuse_row_groups(Model& model, Analysis& analysis);
 int64_t pack_weights(Model& model, const OptimizerTarget& target);
+int64_t shrink_embedding_tables(Model& model, Kernels& host);
 
 }  // namespace isonnx::optimizer

@@ -1,5 +1,6 @@
 // Puts constant weights into the order in which the kernels read them, once instead of in each run.
 // An original goes as soon as its last reader is packed, so that a model is never held twice.
+// Large matrices of halves are widened only here, one at a time, as most are then packed narrow.
 //
 // Keeps bits: elements only move, and operators pack other weights in the same way as they run.
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/memory.h"
 #include "isonnx/error.h"
 #include "ops/registry.h"
 #include "ops/tensor_work.h"
@@ -54,6 +56,15 @@ PackedInputs pack_inputs(const Node& node, Model& model, Kernels& host,
   return packed;
 }
 
+void fold_widening(Node& cast, UseCounts& uses, Kernels& host) {
+  Variable& halves = *cast.inputs[0];
+  Tensor wide = allocate_tensor(ElementType::kFloat32, halves.constant.value().shape());
+  convert_into(host, halves.constant.value(), wide);
+  cast.outputs[0]->constant = std::move(wide);
+  if (--uses[halves.id] == 0) halves.constant.reset();
+  cast = Node();
+}
+
 }  // namespace
 
 int64_t pack_weights(Model& model, const OptimizerTarget& target) {
@@ -62,7 +73,8 @@ int64_t pack_weights(Model& model, const OptimizerTarget& target) {
   int64_t count = 0;
   for_each_graph(model.graph, [&](Graph& graph) {
     for (Node& node : graph.nodes) {
-      if (operator_of(node).pack == nullptr) continue;
+      if (widens_matrix(node)) fold_widening(node, uses, target.host);
+      if (node.op_type.empty() || operator_of(node).pack == nullptr) continue;
       const WeightLayout& layout = target.layout_for(node);
       std::optional<std::string> key = packing_key(node, layout);
       if (!key) continue;
@@ -75,6 +87,7 @@ int64_t pack_weights(Model& model, const OptimizerTarget& target) {
         ++count;
       }
     }
+    std::erase_if(graph.nodes, [](const Node& node) { return node.op_type.empty(); });
   });
   return count;
 }
