@@ -195,6 +195,8 @@ struct BlockGemmProblem {
   const float* bias = nullptr;
   float* output;
   Epilogue epilogue;
+  // On the host alone, and for 4 bits: the 16 numbers that stand for code - zero point.
+  const float* values = nullptr;
 };
 
 // Tap t of output o reads the input at o * stride + t * dilation - pad_begin.

@@ -12,6 +12,15 @@ Location location_of(const Step& step) {
   return step.on_device ? Location::kDevice : Location::kHost;
 }
 
+constexpr ptrdiff_t kStepsAhead = 2;
+
+void fetch(const Step& step) {
+  __builtin_prefetch(&step + kStepsAhead);
+  __builtin_prefetch(step.inputs.data());
+  __builtin_prefetch(step.outputs.data());
+  __builtin_prefetch(step.releases.data());
+}
+
 double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -230,6 +239,7 @@ void Executor::observe_step(const Step& step) {
 void Executor::run_steps(const Block& block) {
   check_abort();
   for (const Step& step : block.steps) {
+    if (&block.steps.back() - &step >= 2 * kStepsAhead) fetch((&step)[kStepsAhead]);
     Kernels& kernels = workspace_.kernels(location_of(step));
     if (options_->profile != nullptr) {
       profile_step(step, kernels);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "executor/placement.h"
+#include "executor/slot_sharing.h"
 #include "ops/registry.h"
 
 namespace isonnx {
@@ -21,6 +22,7 @@ class Planner {
     trace_results(model.graph);
     plan_.main_graph = &model.graph;
     add_block(model.graph);
+    share_slots(plan_);
     if (queue_ != nullptr) queue_->finish();
   }
 

@@ -155,17 +155,20 @@ ISONNX_INLINE void transpose_blocks(Floats* rows) {
 
 }  // namespace detail
 
+// Transposes four rows in place, within each group of four lanes.
+ISONNX_INLINE void transpose_quads(Floats* rows) {
+  const Floats low01 = shuffle<detail::interleaved<0>>(rows[0], rows[1]);
+  const Floats high01 = shuffle<detail::interleaved<2>>(rows[0], rows[1]);
+  const Floats low23 = shuffle<detail::interleaved<0>>(rows[2], rows[3]);
+  const Floats high23 = shuffle<detail::interleaved<2>>(rows[2], rows[3]);
+  detail::swap_blocks<2>(low01, low23, rows[0], rows[1]);
+  detail::swap_blocks<2>(high01, high23, rows[2], rows[3]);
+}
+
 // Transposes kLanes rows in place.
 ISONNX_INLINE void transpose(Floats* rows) {
 #pragma GCC unroll 4
-  for (int i = 0; i < kLanes; i += 4) {
-    const Floats low01 = shuffle<detail::interleaved<0>>(rows[i], rows[i + 1]);
-    const Floats high01 = shuffle<detail::interleaved<2>>(rows[i], rows[i + 1]);
-    const Floats low23 = shuffle<detail::interleaved<0>>(rows[i + 2], rows[i + 3]);
-    const Floats high23 = shuffle<detail::interleaved<2>>(rows[i + 2], rows[i + 3]);
-    detail::swap_blocks<2>(low01, low23, rows[i], rows[i + 1]);
-    detail::swap_blocks<2>(high01, high23, rows[i + 2], rows[i + 3]);
-  }
+  for (int i = 0; i < kLanes; i += 4) transpose_quads(rows + i);
   detail::transpose_blocks<4>(rows);
 }
 

@@ -2,7 +2,7 @@
 // core/wire/kept_caches.h is the other side.
 import type { RunReply } from '../generated/messages.js';
 import { type ElementFacts, factsOfName } from '../tensors/element-types.js';
-import { type TensorData, type TensorLike, isUnread, lazyTensor } from '../tensors/tensor.js';
+import { type DataSource, type TensorData, type TensorLike, lazyTensor, unreadSourceOf } from '../tensors/tensor.js';
 import { bytesOf } from '../wire/message.js';
 import type { NamedValues, Value } from '../wire/values.js';
 
@@ -13,54 +13,48 @@ interface Growth {
   readonly rows: TensorLike;
 }
 
+function lengthOf(dims: readonly number[]): number {
+  return dims[dims.length - 2];
+}
+
 /** One state of a cache, which is what one tensor holds until its data is read. */
-interface Version {
-  readonly growth: Growth;
-  readonly dims: readonly number[];
+class Version implements DataSource {
+  constructor(
+    readonly growth: Growth,
+    readonly dims: readonly number[],
+  ) {}
+
+  makeData(): TensorData {
+    const { dims } = this;
+    const array = factsOfName(this.growth.rows.type)?.array as NonNullable<ElementFacts['array']>;
+    const rowBytes = dims[dims.length - 1] * array.BYTES_PER_ELEMENT;
+    const lines = dims.slice(0, -2).reduce((product, size) => product * size, 1);
+    const whole = new Uint8Array(lines * lengthOf(dims) * rowBytes);
+    for (let growth: Growth | undefined = this.growth; growth; growth = growth.earlier) {
+      const bytes = bytesOf(growth.rows.data as ArrayBufferView);
+      const step = bytes.length / lines;
+      for (let line = 0; line < lines; line++) {
+        const offset = (line * lengthOf(dims) + growth.first) * rowBytes;
+        whole.set(bytes.subarray(line * step, (line + 1) * step), offset);
+      }
+    }
+    return new array(whole.buffer);
+  }
 }
 
 /** What the core kept of one run, by name. */
 export type Kept = Map<string, Version>;
 
-const versions = new WeakMap<object, Version>();
-
-function lengthOf(dims: readonly number[]): number {
-  return dims[dims.length - 2];
-}
-
-function assemble({ growth: last, dims }: Version): TensorData {
-  const array = factsOfName(last.rows.type)?.array as NonNullable<ElementFacts['array']>;
-  const rowBytes = dims[dims.length - 1] * array.BYTES_PER_ELEMENT;
-  const lines = dims.slice(0, -2).reduce((product, size) => product * size, 1);
-  const whole = new Uint8Array(lines * lengthOf(dims) * rowBytes);
-  for (let growth: Growth | undefined = last; growth; growth = growth.earlier) {
-    const bytes = bytesOf(growth.rows.data as ArrayBufferView);
-    const step = bytes.length / lines;
-    for (let line = 0; line < lines; line++) {
-      const offset = (line * lengthOf(dims) + growth.first) * rowBytes;
-      whole.set(bytes.subarray(line * step, (line + 1) * step), offset);
-    }
-  }
-  return new array(whole.buffer);
-}
-
-/** Made apart, so that the tensor holds on to nothing but its own rows. */
-function cacheTensor(version: Version): TensorLike {
-  const tensor = lazyTensor(version.growth.rows.type, [...version.dims], () => assemble(version));
-  versions.set(tensor, version);
-  return tensor;
-}
-
 /** Whoever has seen a tensor's data may have changed it. */
-function intactVersionOf(tensor: TensorLike): Version | undefined {
-  const version = versions.get(tensor);
-  const isIntact =
-    version &&
-    isUnread(tensor) &&
-    tensor.type === version.growth.rows.type &&
-    tensor.dims?.length === version.dims.length &&
-    version.dims.every((size, axis) => size === tensor.dims[axis]);
-  return isIntact ? version : undefined;
+function intactVersionOf(value: Value | undefined): Version | undefined {
+  const version = unreadSourceOf(value);
+  if (!(version instanceof Version)) return undefined;
+  const { type, dims } = value as TensorLike;
+  const hasItsDims =
+    Array.isArray(dims) &&
+    dims.length === version.dims.length &&
+    version.dims.every((size, axis) => size === dims[axis]);
+  return hasItsDims && type === version.growth.rows.type ? version : undefined;
 }
 
 /** The caches that go into one run and come out of it. */
@@ -79,12 +73,12 @@ export class CacheExchange {
   constructor(feeds: NamedValues, earlier: Kept | undefined) {
     this.values = feeds;
     const entries = Object.entries(feeds ?? {});
-    if (!entries.some(([, value]) => versions.has(value as object))) return;
+    if (!entries.some(([, value]) => unreadSourceOf(value))) return;
     const names = new Map<Version, string>();
     earlier?.forEach((version, name) => names.set(version, name));
     const sent: [string, Value | undefined][] = [];
     for (const [input, value] of entries) {
-      const version = intactVersionOf(value as TensorLike);
+      const version = intactVersionOf(value);
       if (!version) {
         sent.push([input, value]);
         continue;
@@ -94,7 +88,7 @@ export class CacheExchange {
       if (name === undefined) {
         // It is an older one, or another session's. It is sent once, and stays unread.
         for (name = input; earlier?.has(name) || this.fed.has(name); ) name += "'";
-        sent.push([input, { type: version.growth.rows.type, dims: version.dims, data: assemble(version) }]);
+        sent.push([input, { type: version.growth.rows.type, dims: version.dims, data: version.makeData() }]);
       }
       this.references.push({ input, output: name });
       this.fed.set(name, version);
@@ -108,9 +102,9 @@ export class CacheExchange {
       const earlier = parent === '' ? undefined : this.fed.get(parent)?.growth;
       const first = earlier ? earlier.first + lengthOf(earlier.rows.dims) : 0;
       const growth = earlier && lengthOf(rows.dims) === 0 ? earlier : { earlier, first, rows };
-      const version = { growth, dims };
+      const version = new Version(growth, dims);
       this.kept.set(output, version);
-      return [output, cacheTensor(version)];
+      return [output, lazyTensor(rows.type, [...dims], version)];
     });
   }
 }

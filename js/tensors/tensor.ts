@@ -78,7 +78,16 @@ function refuseGpu(): never {
 // These read only `dims` and `data`.
 const imageMethods = common.Tensor.prototype as common.Tensor;
 
-const unread = new WeakSet<object>();
+/** Makes a tensor's data when it is first asked for. */
+export interface DataSource {
+  makeData(): TensorData;
+}
+
+const laziness = Symbol();
+
+interface Lazy {
+  readonly [laziness]: { readonly owner: object; source?: DataSource; data?: TensorData };
+}
 
 class CpuTensor implements TensorLike {
   type: ElementType;
@@ -105,7 +114,7 @@ class CpuTensor implements TensorLike {
   }
 
   get location(): 'cpu' | 'none' {
-    return unread.has(this) || this.cpuData ? 'cpu' : 'none';
+    return unreadSourceOf(this) || this.cpuData ? 'cpu' : 'none';
   }
 
   get texture(): never {
@@ -154,32 +163,34 @@ class CpuTensor implements TensorLike {
   static fromMLTensor = refuseGpu;
 }
 
-/** A tensor whose data is made when it is first asked for. */
-export function lazyTensor(type: ElementType, dims: number[], make: () => TensorData): TensorLike {
-  const size = dims.reduce((product, next) => product * next, 1);
-  const tensor = Object.assign(Object.create(CpuTensor.prototype) as CpuTensor, {
-    type,
-    dims,
-    size,
-  });
-  let read: () => TensorData | undefined = make;
-  const settle = (data: TensorData | undefined): TensorData | undefined => {
-    unread.delete(tensor);
-    read = () => data;
-    return data;
-  };
-  unread.add(tensor);
-  return Object.defineProperty(tensor, 'cpuData', {
-    get: () => settle(read()),
-    set: settle,
-    enumerable: true,
-    configurable: true,
-  });
+// One descriptor for all, so that engines give these tensors one layout.
+const lazyData: PropertyDescriptor = {
+  get(this: Lazy) {
+    const state = this[laziness];
+    if (state.source) state.data = state.source.makeData();
+    state.source = undefined;
+    return state.data;
+  },
+  set(this: Lazy, data: TensorData | undefined) {
+    Object.assign(this[laziness], { source: undefined, data });
+  },
+  enumerable: true,
+  configurable: true,
+};
+
+export function lazyTensor(type: ElementType, dims: number[], source: DataSource): TensorLike {
+  const tensor = Object.create(CpuTensor.prototype) as CpuTensor;
+  tensor.type = type;
+  tensor.dims = dims;
+  tensor.size = dims.reduce((product, next) => product * next, 1);
+  Object.defineProperty(tensor, laziness, { value: { owner: tensor, source, data: undefined } });
+  return Object.defineProperty(tensor, 'cpuData', lazyData);
 }
 
-/** Whether this is a lazy tensor whose data has been neither read nor replaced. */
-export function isUnread(tensor: TensorLike): boolean {
-  return unread.has(tensor);
+/** Undefined unless this is a lazy tensor whose data has been neither read nor replaced. */
+export function unreadSourceOf(value: unknown): DataSource | undefined {
+  const state = (value as Partial<Lazy> | null | undefined)?.[laziness];
+  return state?.owner === value ? state?.source : undefined;
 }
 
 export type TensorConstructor = common.TensorConstructor & {

@@ -210,6 +210,7 @@ struct BlockWeights {
   const uint32_t* codes;
   const float* scales;
   const uint8_t* zero_points;
+  const float* values;
 };
 
 struct BlockProduct {

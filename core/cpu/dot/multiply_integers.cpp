@@ -100,18 +100,13 @@ class Work {
       layout = Dot::kGroup;
     }
     for (int column = 0; column < product_.columns; column += kStripWidth) {
-      for (int i = 0; i < kStripWidth; ++i) {
-        zero_points_[i] =
-            zero_point_of(product_.b, lesser(column + i, product_.columns - 1)) - least_code_;
-      }
+      if (column == 0 || product_.b.zero_point_stride != 0) find_zero_points(column);
       if constexpr (kHasBytes || kCrosses<Dot>) {
         find_sums<1, kStripVectors>(product_.rows, column, column_terms_);
       }
       if (kHasBytes && product_.a.zero_point_stride == 0) {
         for (Words& term : column_terms_) term *= 128 - zero_point_of(product_.a, 0);
       }
-      is_plain_ = product_.converts_to_float && product_.a.zero_point_stride == 0;
-      for (const uint32_t zero_point : zero_points_) is_plain_ &= zero_point == zero_points_[0];
       cover_strip<kShortTile, kTallTile>(*this, product_.rows, column, product_.columns);
     }
   }
@@ -132,6 +127,15 @@ class Work {
   // As high as the registers allow.
   static constexpr int kTallTile =
       kPanelVectors == 4 && kHasBytes && !kIsNarrow<Dot> ? 6 : kShortTile;
+
+  void find_zero_points(int column) {
+    is_plain_ = product_.converts_to_float && product_.a.zero_point_stride == 0;
+    for (int i = 0; i < kStripWidth; ++i) {
+      zero_points_[i] =
+          zero_point_of(product_.b, lesser(column + i, product_.columns - 1)) - least_code_;
+      is_plain_ &= zero_points_[i] == zero_points_[0];
+    }
+  }
 
   // The last word of a row holds its sum, and the one before what CrossDot adds to it.
   uint32_t* row_at(int row) const { return product_.prepared.memory + row * stride_; }

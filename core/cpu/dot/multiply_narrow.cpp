@@ -11,18 +11,30 @@ template <bool kIsFine>
 class Widener {
  public:
   ISONNX_INLINE explicit Widener(NarrowWeights form)
-      : mask_(hidden(splat_word(kIsFine ? NarrowWeights::kFineBits : 0xffff0000))),
+      : mask_(splat_word(*opaque(&kMask))),
         unit_(form.unit) {}
 
-  ISONNX_INLINE Floats weight(Words word, int index) const {
+  // Without the unit.
+  ISONNX_INLINE Floats code(Words word, int index) const {
+#if defined(__wasm__) || defined(ISONNX_ISA_AVX2)
+    // One instruction for two shifts, which are what limits the loop.
+    if (kIsFine && index == 0) return simd::from_bits(as_ints(PairDot::pairs_of(word, shifter_) & mask_));
+#endif
     if (index == 0) word <<= 16;
     if (!kIsFine) return simd::from_bits(as_ints(index == 0 ? word : word & mask_));
-    return simd::from_bits((as_ints(word) >> 3) & as_ints(mask_)) * unit_;
+    return simd::from_bits((as_ints(word) >> 3) & as_ints(mask_));
   }
+  ISONNX_INLINE Floats scaled(Floats x) const { return kIsFine ? x * unit_ : x; }
+  ISONNX_INLINE Floats weight(Words word, int index) const { return scaled(code(word, index)); }
 
  private:
+  // Loaded, or V8 would build it anew in each pass of a loop.
+  static constexpr uint32_t kMask = kIsFine ? NarrowWeights::kFineBits : 0xffff0000;
+  static constexpr uint32_t kShifter = 1 << 13;
+
   Words mask_;
   Floats unit_;
+  [[maybe_unused]] Words shifter_ = splat_word(*opaque(&kShifter));
 };
 
 // The panels that are read side by side. Those beyond the last column stand in for the first one.
@@ -46,35 +58,52 @@ ISONNX_INLINE void finish_chains(const NarrowProduct& product, int row, int colu
               chains + last_addend(product.bias, column, lanes), lanes);
 }
 
-// A single row's chains stay in registers.
+// A single row's chains stay in registers. The unit multiplies its activations instead of the
+// weights, which gives the same products unless that overflows.
 constexpr int kRowPanels = kLanes < 8 ? (kLanes + 1) / 2 : 4;
 
+constexpr int kRowVectors = kRowPanels * kWordColumns / kLanes;
+
 template <bool kFused, bool kIsFine>
-[[gnu::noinline]] void multiply_narrow_row(const NarrowProduct& product, int column) {
-  constexpr int kVectors = kRowPanels * kWordColumns / kLanes;
+ISONNX_INLINE void add_row(const NarrowProduct& product, int column, Floats* chains) {
   const Widener<kIsFine> widener(product.b.form);
   Streams<kRowPanels> streams(product.b, column);
-  Floats chains[kVectors];
-  ISONNX_UNROLL
-  for (Floats& chain : chains) chain = 0.0f;
-  for (const float *a = product.a, *end = a + product.b.depth; a != end; a = opaque(a + 2)) {
-    const Floats x[] = {a[0], a[1]};
+  const float* a = product.a;
+  for (ptrdiff_t left = product.b.depth; left != 0; left = opaque(left - 2), a = opaque(a + 2)) {
+    const Floats x[] = {widener.scaled(a[0]), widener.scaled(a[1])};
     ISONNX_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      const uint32_t* place = streams.places[v * kLanes / kWordColumns];
-      if (kHasShortBlocks && v > 0 && v % 2 == 0 && opaque(place) == nullptr) [[unlikely]]
+    for (int v = 0; v < kRowVectors; ++v) {
+      if (kHasShortBlocks && v > 0 && v % 2 == 0 && left == -v) [[unlikely]]
         return;
-      const Words word = load_words(place + v * kLanes % kWordColumns);
+      const Words word = load_words(streams.places[v * kLanes / kWordColumns] + v * kLanes % kWordColumns);
       ISONNX_UNROLL
       for (int i = 0; i < 2; ++i) {
-        chains[v] = add_product<kFused>(chains[v], x[i], widener.weight(word, i));
+        chains[v] = add_product<kFused>(chains[v], x[i], widener.code(word, i));
       }
     }
     ISONNX_UNROLL
     for (const uint32_t*& place : streams.places) place = opaque(place + kWordColumns);
   }
+}
+
+template <bool kFused, bool kIsFine>
+[[gnu::noinline]] void multiply_narrow_row(const NarrowProduct& product, int column) {
+  Floats chains[kRowVectors];
   ISONNX_UNROLL
-  for (int v = 0; v < kVectors; ++v) finish_chains(product, 0, column + v * kLanes, chains[v]);
+  for (Floats& chain : chains) chain = 0.0f;
+  add_row<kFused, kIsFine>(product, column, chains);
+  ISONNX_UNROLL
+  for (int v = 0; v < kRowVectors; ++v) finish_chains(product, 0, column + v * kLanes, chains[v]);
+}
+
+bool stays_finite(const NarrowProduct& product) {
+  const Floats unit = product.b.form.unit;
+  Floats largest = 0.0f;
+  for (ptrdiff_t k = 0; k < product.b.depth; k += kLanes) {
+    const auto count = static_cast<int>(lesser<ptrdiff_t>(product.b.depth - k, kLanes));
+    largest = simd::at_least(largest, simd::abs(load_up_to(product.a + k, count)));
+  }
+  return simd::all(largest * unit < INFINITY);
 }
 
 constexpr int kTilePanels = 4;
@@ -139,7 +168,7 @@ void multiply_narrow(const NarrowProduct& product) {
   auto* multiply_strip =
       is_fine ? multiply_narrow_rows<kFused, true> : multiply_narrow_rows<kFused, false>;
   int panels = kTilePanels;
-  if (product.rows == 1) {
+  if (product.rows == 1 && (!is_fine || stays_finite(product))) {
     multiply_strip = is_fine ? multiply_narrow_row<kFused, true> : multiply_narrow_row<kFused, false>;
     panels = kRowPanels;
   }

@@ -58,23 +58,30 @@ struct PairDot {
   static constexpr int kGroup = 2;
   using Activation = int16_t;
 
-  static ISONNX_INLINE Words add(Words sum, Words codes, Words x) {
+  static ISONNX_INLINE Words pairs_of(Words codes, Words x) {
 #if defined(ISONNX_ISA_AVX512)
-    return add_in_place(sum, Words(_mm512_madd_epi16(__m512i(codes), __m512i(x))));
+    return Words(_mm512_madd_epi16(__m512i(codes), __m512i(x)));
 #elif defined(ISONNX_ISA_AVX2)
-    return add_in_place(sum, Words(_mm256_madd_epi16(__m256i(codes), __m256i(x))));
+    return Words(_mm256_madd_epi16(__m256i(codes), __m256i(x)));
 #elif defined(ISONNX_ISA_NEON)
     const auto a = int16x8_t(codes);
     const auto b = int16x8_t(x);
-    return sum +
-           Words(vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b)));
+    return Words(vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b)));
 #elif defined(__wasm__)
-    return sum + Words(wasm_i32x4_dot_i16x8(v128_t(codes), v128_t(x)));
+    return Words(wasm_i32x4_dot_i16x8(v128_t(codes), v128_t(x)));
 #else
     const auto product = [](Words a, Words b) {
       return static_cast<Words>(static_cast<int16_t>(a) * static_cast<int16_t>(b));
     };
-    return sum + product(codes, x) + product(codes >> 16, x >> 16);
+    return product(codes, x) + product(codes >> 16, x >> 16);
+#endif
+  }
+
+  static ISONNX_INLINE Words add(Words sum, Words codes, Words x) {
+#if defined(ISONNX_ISA_AVX512) || defined(ISONNX_ISA_AVX2)
+    return add_in_place(sum, pairs_of(codes, x));
+#else
+    return sum + pairs_of(codes, x);
 #endif
   }
 

@@ -1,6 +1,4 @@
-// ONNX Runtime's products with weights that are quantized in blocks.
-#include <algorithm>
-#include <bit>
+// ONNX Runtime's MatMulNBits.
 #include <optional>
 #include <vector>
 
@@ -8,6 +6,7 @@
 #include "ops/definition.h"
 #include "ops/packing.h"
 #include "ops/products/product_output.h"
+#include "ops/quantization/block_sizes.h"
 
 namespace isonnx {
 namespace {
@@ -15,38 +14,6 @@ namespace {
 using enum ElementType;
 
 constexpr size_t kFirstOperand = 6;
-
-// The attributes K, N and block_size.
-struct BlockSizes {
-  explicit BlockSizes(const Node& node)
-      : depth(node.attribute<int64_t>("K")),
-        columns(node.attribute<int64_t>("N")),
-        block(node.attribute<int64_t>("block_size")) {
-    if (block < 16 || block > (1 << 24) || !std::has_single_bit(static_cast<uint64_t>(block))) {
-      fail(ErrorCode::kUnsupported, "block_size must be a power of 2 from 16 on, but is ", block);
-    }
-    element_count(Shape{checked_add(depth, block), columns, 8});
-    element_count(Shape{depth, columns});
-  }
-
-  Shape output_shape(Shape a) const {
-    if (a.empty() || a.back() != depth) {
-      fail(ErrorCode::kShapeMismatch, "cannot multiply ", a, " by ", Shape{depth, columns});
-    }
-    a.back() = columns;
-    return a;
-  }
-
-  int64_t depth;
-  int64_t columns;
-  int64_t block;
-};
-
-void expect_size(const Shape& shape, int64_t size, std::string_view what) {
-  if (element_count(shape) != size) {
-    fail(ErrorCode::kShapeMismatch, what, " must have ", size, " elements, but has shape ", shape);
-  }
-}
 
 // MatMulNBits' inputs B, scales and zero_points. Each holds one column after another.
 class NBitsWeights : public BlockSizes {
@@ -166,65 +133,12 @@ Operator make_nbits(const Node& node) {
   };
 }
 
-// The values of bitsandbytes' FP4 and NF4 codes.
-constexpr float kBnb4Values[2][16] = {
-    {0.0f, 0.0625f / 12, 8.0f / 12, 1.0f, 4.0f / 12, 0.5f, 2.0f / 12, 0.25f, -0.0f, -0.0625f / 12,
-     -8.0f / 12, -1.0f, -4.0f / 12, -0.5f, -2.0f / 12, -0.25f},
-    {-1.0f, -0.6961928009986877f, -0.5250730514526367f, -0.39491748809814453f,
-     -0.28444138169288635f, -0.18477343022823334f, -0.09105003625154495f, 0.0f,
-     0.07958029955625534f, 0.16093020141124725f, 0.24611230194568634f, 0.33791524171829224f,
-     0.44070982933044434f, 0.5626170039176941f, 0.7229568362236023f, 1.0f}};
-
-// Blocks run through the whole matrix.
-Tensor dequantize_bnb4(Context& context, const BlockSizes& sizes, const float* values) {
-  const int64_t count = sizes.depth * sizes.columns;
-  const int64_t blocks = divide_up(count, sizes.block);
-  expect_size(context.input_shape(1), divide_up(count, 2), "B");
-  expect_size(context.input_shape(2), blocks, "absmax");
-  Tensor weights = context.scratch(kFloat32, {round_up(count, 2)});
-  context.host_kernels().decode({count, sizes.block, context.input(1).data<uint8_t>(), values,
-                                 context.input(2).data<float>(), weights.data<float>()});
-  return weights;
-}
-
-Operator make_bnb4(const Node& node) {
-  const auto kind = node.attribute<int64_t>("quant_type");
-  if (kind != 0 && kind != 1) fail(ErrorCode::kUnsupported, "quant_type ", kind, " is not known");
-  if (!node.flag("transB")) fail(ErrorCode::kUnsupported, "transB = 0 is only for training");
-  return [kind, sizes = BlockSizes(node)](Context& context) {
-    const Tensor& a = context.input(0);
-    Tensor& y = context.output(0, sizes.output_shape(a.shape()));
-    const Tensor weights = dequantize_bnb4(context, sizes, kBnb4Values[kind]);
-    if (y.size() == 0) return;
-    context.kernels().gemm({.type = kFloat32,
-                            .rows = y.size() / sizes.columns,
-                            .columns = sizes.columns,
-                            .depth = sizes.depth,
-                            .a = {a.data(), sizes.depth, 1},
-                            .b = {weights.data(), 1, sizes.depth},
-                            .output = y.data()});
-  };
-}
-
-MaybeSizes block_product_shape(Inference& at) {
-  const Sizes* a = at.shape(0);
-  if (a == nullptr) return std::nullopt;
-  return with_axis_replaced(*a, -1, {{at.node.attribute<int64_t>("N")}});
-}
-
 constexpr VendorSchema kNBits{
     .inputs = "A:T B:uint8 scales:T zero_points:Z? g_idx:int32? bias:T?",
     .outputs = "Y:T",
     .attributes =
         "K:int N:int accuracy_level:int=0 bits:int=4 block_size:int weight_prepacked:int=0",
     .types = "T=float,float16,bfloat16 Z=uint8,float,float16,bfloat16",
-};
-
-constexpr VendorSchema kBnb4{
-    .inputs = "A:T B:uint8 absmax:T",
-    .outputs = "Y:T",
-    .attributes = "K:int N:int block_size:int quant_type:int training_mode:int=0 transB:int=1",
-    .types = "T=float,float16,bfloat16",
 };
 
 constexpr OperatorDef kOperators[] = {
@@ -236,12 +150,6 @@ constexpr OperatorDef kOperators[] = {
      .epilogue_input = epilogue_of_floats<kFirstOperand>,
      .pack = pack_nbits,
      .make = make_nbits},
-    {.name = "MatMulBnb4",
-     .domain = kMicrosoftDomain,
-     .schema = &kBnb4,
-     .shape = block_product_shape,
-     .traits = kWidensHalves,
-     .make = make_bnb4},
 };
 
 }  // namespace

@@ -7,10 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 import onnx
-from forms import to_dynamic, to_float16
+from forms import to_dynamic
 from large.decoders import SMOLLM2, TASK
 from large.encoders import to_q4
 from large.exporters import merge_decoders, with_genai, with_optimum, with_seeded_weights
+from onnxruntime.transformers.float16 import convert_float_to_float16
+from onnxruntime.transformers.onnx_model import OnnxModel
 
 Convert = Callable[[onnx.ModelProto], onnx.ModelProto]
 
@@ -25,9 +27,28 @@ FAMILIES: dict[str, Callable[[], Path]] = {
     "gemma": lambda: with_seeded_weights("gemma"),
     "phi": lambda: with_seeded_weights("phi"),
 }
+
+
+def _to_float16(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A spelled-out RMSNorm's squares overflow float16, so they stay wide, as in PyTorch."""
+    wide = {node.input[0] for node in model.graph.node if node.op_type == "ReduceMean"}
+    for node in model.graph.node:
+        if node.op_type != "Mul" and wide.intersection(node.input):
+            wide.update(node.output)
+    kept = [node.name for node in model.graph.node if wide.intersection(node.output)]
+    converted = OnnxModel(convert_float_to_float16(model, keep_io_types=True, node_block_list=kept))
+    # It casts a constant once for each node that reads it, under one name.
+    nodes = {node.output[0]: node for node in converted.nodes()}
+    del converted.graph().node[:]
+    converted.graph().node.extend(nodes.values())
+    converted.remove_cascaded_cast_nodes()
+    converted.topological_sort()
+    return converted.model
+
+
 FORMS: dict[str, Convert] = {
     "fp32": lambda model: model,
-    "fp16": to_float16,
+    "fp16": _to_float16,
     "q8": to_dynamic,
     "q4": to_q4,
 }
