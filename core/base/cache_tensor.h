@@ -15,7 +15,8 @@ struct CacheBuffer {
   std::atomic<int64_t> claimed = 0;  // Only the version that ends here may add rows.
 
   // For lines of this shape, with room for `length` rows or more. None is written yet.
-  static std::shared_ptr<CacheBuffer> make(ElementType type, Shape shape, int64_t filled, int64_t length);
+  static std::shared_ptr<CacheBuffer> make(ElementType type, Shape shape, int64_t filled,
+                                           int64_t length);
 };
 
 struct CacheVersion {
@@ -25,7 +26,9 @@ struct CacheVersion {
   // If this is set, the buffer holds halves, and the tensor has the float32 that it makes of them.
   void (*widen)(const uint16_t* halves, int64_t count, float* target) = nullptr;
 
-  ElementType type() const { return widen != nullptr ? ElementType::kFloat32 : buffer->rows.type(); }
+  ElementType type() const {
+    return widen != nullptr ? ElementType::kFloat32 : buffer->rows.type();
+  }
   Tensor as_tensor() const;
   // A dense host tensor of the rows from `first` up to, but without, `end`, which reach `filled`.
   Tensor copy_rows(int64_t first, int64_t end) const;

@@ -71,7 +71,7 @@ BlockedProduct::Cuts BlockedProduct::choose_cuts(int threads) const {
     // Many rows share each copy. Where there are few, it should stay in the first cache.
     rows = kMaxRows;
     columns = all.rows <= kFewRows ? kColumnStep : 2 * kColumnStep;
-    links = all.rows <= kFewRows ? 64 : 256;
+    links = all.rows <= kFewRows ? 64 : 512;
   } else if (all.rows <= 2) {
     columns = 2 * kColumnStep;
   } else if (depth() * all.columns <= kSmallWeights) {

@@ -104,7 +104,7 @@ BlockWeights weights_from(const BlockGemmProblem& problem, int64_t column, int c
           problem.codes + column * (blocks * problem.block * problem.bits / 32),
           problem.scales + column * blocks,
           problem.zero_points == nullptr ? nullptr : problem.zero_points + column * blocks,
- problem.values};
+          problem.values};
 }
 
 // Widens the weights one block at a time, for the float32 loops.

@@ -96,7 +96,8 @@ class Executor::StepContext final : public Context {
   }
 
   bool wants_cache(size_t index) const override {
-    return executor_.options_->keep_caches && has_output(index) && write(index).may_be_cache && !step_.on_device;
+    return executor_.options_->keep_caches && has_output(index) && write(index).may_be_cache &&
+           !step_.on_device;
   }
 
   Tensor scratch(ElementType type, const Shape& shape) override {

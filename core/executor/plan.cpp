@@ -43,7 +43,8 @@ class Planner {
   void trace_results(const Graph& graph) {
     for (const Node& node : std::views::reverse(graph.nodes)) {
       if (node.is("Identity") || widens_halves(node)) {
-        facts_[node.inputs[0]->id].may_be_cache |= node.has_output(0) && facts_[node.outputs[0]->id].may_be_cache;
+        facts_[node.inputs[0]->id].may_be_cache |=
+            node.has_output(0) && facts_[node.outputs[0]->id].may_be_cache;
       }
       if (!node.is("If")) continue;
       for (const Graph* branch : node.subgraphs()) {
@@ -99,7 +100,8 @@ class Planner {
     for (const Variable* output : node.outputs) {
       step.outputs.push_back(output == nullptr ? Write()
                                                : Write{define(*output, &graph), output->type,
-                                                       facts_[output->id].is_result, facts_[output->id].may_be_cache});
+                                                       facts_[output->id].is_result,
+                                                       facts_[output->id].may_be_cache});
     }
     return step;
   } catch (...) {
@@ -112,7 +114,8 @@ class Planner {
     block.steps.reserve(graph.nodes.size());
     for (const Node& node : graph.nodes) block.steps.push_back(make_step(node, graph));
     for (const Variable* output : graph.outputs) {
-      block.outputs.push_back({.slot = slot_of(*output), .keeps_cache = branches_.contains(&graph)});
+      block.outputs.push_back(
+          {.slot = slot_of(*output), .keeps_cache = branches_.contains(&graph)});
     }
     add_releases(graph, block);
   }
@@ -150,7 +153,7 @@ class Planner {
   Provider* provider_;
   std::unique_ptr<Queue> queue_;
   Placement placement_;
-  std::vector<Facts> facts_;  // By variable.
+  std::vector<Facts> facts_;         // By variable.
   std::set<const Graph*> branches_;  // Of the Ifs that are in no loop.
   Plan plan_;
 };

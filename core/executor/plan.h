@@ -24,14 +24,14 @@ inline constexpr SlotIndex kNoSlot = UINT32_MAX;
 
 struct Read {
   SlotIndex slot = kNoSlot;
-  bool is_last = false;  // Nothing else reads the slot from now on, in this step either.
+  bool is_last = false;      // Nothing else reads the slot from now on, in this step either.
   bool keeps_cache = false;  // A subgraph returns it as it is, even if it is a cache.
 };
 
 struct Write {
   SlotIndex slot = kNoSlot;
   ValueType type;
-  bool is_result = false;  // The model returns it.
+  bool is_result = false;     // The model returns it.
   bool may_be_cache = false;  // The model returns it, or its widening.
 };
 

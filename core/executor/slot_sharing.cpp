@@ -9,7 +9,9 @@ namespace {
 class Renumbering {
  public:
   explicit Renumbering(Plan& plan)
-      : plan_(plan), old_slots_(std::exchange(plan.slots, {})), numbers_(old_slots_.size(), kNoSlot) {}
+      : plan_(plan),
+        old_slots_(std::exchange(plan.slots, {})),
+        numbers_(old_slots_.size(), kNoSlot) {}
 
   void renumber(const Graph& graph) {
     Block& block = plan_.blocks.at(&graph);

@@ -45,7 +45,8 @@ void Node::fail_missing(std::string_view key) {
 }
 
 bool widens_halves(const Node& node) {
-  return node.is("Cast") && is_half(node.input_type(0)) && node.output_type(0) == ElementType::kFloat32;
+  return node.is("Cast") && is_half(node.input_type(0)) &&
+         node.output_type(0) == ElementType::kFloat32;
 }
 
 }  // namespace isonnx

@@ -26,7 +26,8 @@ std::optional<NarrowWeights> likely_form(std::span<const float> weights) {
   }
   if ((seen & 0xffff) == 0) return NarrowWeights{};
   // The largest weight gets the exponent 31. The unit's inverse must be a normal number too.
-  return NarrowWeights{std::bit_cast<float>(std::clamp((largest >> 23) - 31 + 127, 127, 253) << 23)};
+  return NarrowWeights{
+      std::bit_cast<float>(std::clamp((largest >> 23) - 31 + 127, 127, 253) << 23)};
 }
 
 // Two rows of one panel. Returns 0 if nothing was lost.
@@ -43,7 +44,8 @@ uint32_t pack_words(const float* __restrict source, ptrdiff_t down, ptrdiff_t ac
     return (bits >> 16 & 0x8000) | (bits >> 13 & 0x7fff);
   };
   if (across == 1 && columns == kWordPanel) {
-    for (int i = 0; i < kWordPanel; ++i) words[i] = code_of(source[i]) | code_of(source[down + i]) << 16;
+    for (int i = 0; i < kWordPanel; ++i)
+      words[i] = code_of(source[i]) | code_of(source[down + i]) << 16;
     return lost;
   }
   std::fill_n(words, kWordPanel, 0);
@@ -78,7 +80,8 @@ std::optional<Tensor> pack_narrow(const WeightView& matrix) {
       const auto columns = static_cast<int>(std::min(kWordPanel, matrix.columns - column));
       uint32_t* words = packed.data<uint32_t>() + (column * depth + first * kWordPanel) / 2;
       for (int64_t k = first; k < std::min(first + strip, depth); k += 2, words += kWordPanel) {
-        lost |= pack(&weights[k * down + column * across], down, across, columns, form->unit, words);
+        lost |=
+            pack(&weights[k * down + column * across], down, across, columns, form->unit, words);
       }
     }
   }
@@ -101,7 +104,8 @@ void read_packed_column(const Tensor& packed, int64_t depth, int64_t column, flo
   }
   const auto weight = [unit = form->unit](uint32_t high_code) {
     if (unit == 0) return std::bit_cast<float>(high_code);
-    return std::bit_cast<float>(static_cast<int32_t>(high_code) >> 3 & NarrowWeights::kFineBits) * unit;
+    return std::bit_cast<float>(static_cast<int32_t>(high_code) >> 3 & NarrowWeights::kFineBits) *
+           unit;
   };
   const uint32_t* word = packed.data<uint32_t>() + (column - lane) * (depth / 2) + lane;
   for (const float* end = target + depth; target != end; word += kWordPanel) {

@@ -96,7 +96,8 @@ Tensor pack_panels(Context& context, const WeightView& weights, int64_t width) {
 
 Tensor pack_float_matrix(Kernels& host, const WeightView& matrix, const WeightLayout& layout) {
   std::optional<Tensor> narrow = layout.is_host() ? pack_narrow(matrix) : std::nullopt;
-  return narrow ? std::move(*narrow) : pack_panels(host, matrix, layout.panel_width(matrix.columns));
+  return narrow ? std::move(*narrow)
+                : pack_panels(host, matrix, layout.panel_width(matrix.columns));
 }
 
 Tensor pack_word_panels(const Tensor& matrix, bool transposed) {

@@ -128,9 +128,8 @@ Matrices matrices_of(const View& view) {
 void multiply(Kernels& kernels, const View& a, const View& b, const View& output,
               const Reading& reading) {
   size_t rank = a.shape.size() - 2;
-  GemmProblem problem{a.type,         a.shape.slice(0, rank), a.shape[rank],
-                      b.shape.back(), a.shape.back(),         matrices_of(a),
-                      matrices_of(b)};
+  GemmProblem problem{a.type,         a.shape.slice(0, rank), a.shape[rank], b.shape.back(),
+                      a.shape.back(), matrices_of(a),         matrices_of(b)};
   problem.b_reading = reading;
   problem.output = output.data;
   // Matrices that share their b become more rows of one matrix, so that b is read once.

@@ -92,7 +92,8 @@ class Pipeline {
     add(kIfInlining, inline_if);
     add(kShapeFolding, shape_folding());
     add(kIdentityElimination, eliminate_identity);
-    add(kConstantFolding, constant_folding(model_, options_.numerics, packs_later && is_enabled(kWeightPacking)));
+    add(kConstantFolding,
+        constant_folding(model_, options_.numerics, packs_later && is_enabled(kWeightPacking)));
     add(kCastElimination, eliminate_cast);
     add(kTransposeElimination, eliminate_transpose);
     add(kReshapeElimination, eliminate_reshape);
@@ -158,10 +159,13 @@ void specialize(Model& model, const SessionOptions& options, const OptimizerTarg
   pipeline.add(kChannelsLast, channels_last());
   pipeline.add(kOperandTransposes, absorb_operand_transposes);
   Analysis analysis = pipeline.sweep(kWorkingOpset);
-  const auto drop_dead_code = [&] { pipeline.run(kDeadCode, [&] { return remove_dead_code(model); }); };
+  const auto drop_dead_code = [&] {
+    pipeline.run(kDeadCode, [&] { return remove_dead_code(model); });
+  };
   pipeline.run(kSizeLists, [&] { return pick_sizes(model, analysis); });
   drop_dead_code();
-  if (!target.on_device) pipeline.run(kRotationFusion, [&] { return fuse_rotations(model, analysis); });
+  if (!target.on_device)
+    pipeline.run(kRotationFusion, [&] { return fuse_rotations(model, analysis); });
   pipeline.run(kElementwiseFusion, [&] { return fuse_elementwise(model, analysis); });
   pipeline.run(kEpilogueFusion, [&] { return fuse_epilogues(model, analysis); });
   // A device has no cache to gain from, and a group would bring its rows back to the CPU.

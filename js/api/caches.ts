@@ -2,7 +2,13 @@
 // core/wire/kept_caches.h is the other side.
 import type { RunReply } from '../generated/messages.js';
 import { type ElementFacts, factsOfName } from '../tensors/element-types.js';
-import { type DataSource, type TensorData, type TensorLike, lazyTensor, unreadSourceOf } from '../tensors/tensor.js';
+import {
+  type DataSource,
+  type TensorData,
+  type TensorLike,
+  lazyTensor,
+  unreadSourceOf,
+} from '../tensors/tensor.js';
 import { bytesOf } from '../wire/message.js';
 import type { NamedValues, Value } from '../wire/values.js';
 
@@ -87,8 +93,11 @@ export class CacheExchange {
       this.continues ||= name !== undefined;
       if (name === undefined) {
         // It is an older one, or another session's. It is sent once, and stays unread.
-        for (name = input; earlier?.has(name) || this.fed.has(name); ) name += "'";
-        sent.push([input, { type: version.growth.rows.type, dims: version.dims, data: version.makeData() }]);
+        for (name = input; earlier?.has(name) || this.fed.has(name);) name += "'";
+        sent.push([
+          input,
+          { type: version.growth.rows.type, dims: version.dims, data: version.makeData() },
+        ]);
       }
       this.references.push({ input, output: name });
       this.fed.set(name, version);

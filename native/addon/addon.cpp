@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/os/huge_pages.h"
 #include "isonnx/c_api.h"
 
 namespace {
@@ -70,6 +71,7 @@ Napi::Value to_array_buffers(Napi::Env env, const Reply& reply) {
     const bool is_large = buffer.size >= 4096;
     auto copy = is_large ? Napi::Buffer<uint8_t>::New(env, buffer.size).ArrayBuffer()
                          : Napi::ArrayBuffer::New(env, buffer.size);
+    if (is_large) isonnx::ask_for_huge_pages(copy.Data(), buffer.size);
     if (buffer.size > 0) std::memcpy(copy.Data(), buffer.data, buffer.size);
     result.Set(index, copy);
   }

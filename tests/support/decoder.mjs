@@ -37,7 +37,8 @@ export class Decoder {
   assume(length) {
     this.masks = this.masks.map(() => Array(length).fill(1));
     for (const [seed, { name }] of this.caches.entries()) {
-      if (!isCross(name)) this.past[name] = this.#floats(this.past[name].dims.with(2, length), seed);
+      if (!isCross(name))
+        this.past[name] = this.#floats(this.past[name].dims.with(2, length), seed);
     }
   }
 

@@ -33,7 +33,8 @@ class Linear {
 
   struct Position {
     ISONNX_INLINE explicit Position(int index)
-        : mask(load_words(opaque(&kTable)->masks[index])), offset(simd::load(opaque(&kTable)->offsets[index])) {}
+        : mask(load_words(opaque(&kTable)->masks[index])),
+          offset(simd::load(opaque(&kTable)->offsets[index])) {}
     Words mask;
     Floats offset;
   };
@@ -55,7 +56,8 @@ class Linear {
       const int shift = i / kLanes * kBits;
       table.exponent[i % kLanes] = 0x7f800000;
       table.masks[i / kLanes][i % kLanes] = (127 + 23 - shift) << 23 | ((1 << kBits) - 1) << shift;
-      table.offsets[i / kLanes][i % kLanes] = (1 << (23 - shift)) + (kHasZeroPoints ? 0 : 1 << (kBits - 1));
+      table.offsets[i / kLanes][i % kLanes] =
+          (1 << (23 - shift)) + (kHasZeroPoints ? 0 : 1 << (kBits - 1));
     }
     return table;
   }();
@@ -69,7 +71,8 @@ class Listed {
   using Position = int;
 
   Listed() = default;
-  ISONNX_INLINE Listed(const BlockWeights& weights, ptrdiff_t /*place*/) : values_(weights.values) {}
+  ISONNX_INLINE Listed(const BlockWeights& weights, ptrdiff_t /*place*/)
+      : values_(weights.values) {}
 
   static ISONNX_INLINE Words raised(Words half) { return half; }
 
@@ -133,7 +136,8 @@ class RowStrip {
     for (int v = 0; v < kStripVectors; ++v, column += kLanes) {
       const int lanes = b.columns - column;
       if (lanes <= 0) return;
-      store_up_to(product.c + column, strip.chains_[v] + last_addend(product.bias, column, lanes), lanes);
+      store_up_to(product.c + column, strip.chains_[v] + last_addend(product.bias, column, lanes),
+                  lanes);
     }
   }
 
@@ -145,7 +149,8 @@ class RowStrip {
   ISONNX_INLINE RowStrip(const BlockWeights& b, int column) : ahead_(words_of(b) * kStripWidth) {
     ISONNX_UNROLL
     for (int panel = 0; panel < kPanels; ++panel) {
-      const int first = column + (column + panel * kWordColumns < b.columns ? panel * kWordColumns : 0);
+      const int first =
+          column + (column + panel * kWordColumns < b.columns ? panel * kWordColumns : 0);
       codes_[panel] = b.codes + place_in_panels(first, words_of(b));
       places_[panel] = place_in_panels(first, b.blocks);
     }
@@ -167,7 +172,8 @@ class RowStrip {
         scales_[v] = simd::load(b.scales + place);
         if (lane_of(v) == 0) prefetch(b.scales + place, b.blocks * kStripWidth);
       }
-      for (ptrdiff_t left = lesser(product.depth - block * b.block, b.block); left > 0; left -= 2 * kHalfCodes) {
+      for (ptrdiff_t left = lesser(product.depth - block * b.block, b.block); left > 0;
+           left -= 2 * kHalfCodes) {
         left = opaque(left);
         if (!add_half<0>(a, left) || !add_half<16>(a + kHalfCodes, left)) return;
         a = opaque(a + 2 * kHalfCodes);
@@ -210,7 +216,8 @@ class RowStrip {
 
   // The same place of the next strip.
   template <class Element>
-  static ISONNX_INLINE void prefetch([[maybe_unused]] const Element* place, [[maybe_unused]] ptrdiff_t ahead) {
+  static ISONNX_INLINE void prefetch([[maybe_unused]] const Element* place,
+                                     [[maybe_unused]] ptrdiff_t ahead) {
 #ifndef __wasm__
     __builtin_prefetch(place + ahead, 0, 2);
 #endif
@@ -235,8 +242,8 @@ auto with_decoder(const BlockWeights& weights, const Action& action) {
 }  // namespace
 
 void dequantize(const BlockWeights& weights, ptrdiff_t first, int rows, float* panels) {
-  auto* dequantize_vector =
-      with_decoder(weights, []<class Decoder>(const Decoder&) { return &dequantize_columns<Decoder>; });
+  auto* dequantize_vector = with_decoder(
+      weights, []<class Decoder>(const Decoder&) { return &dequantize_columns<Decoder>; });
   for (int column = 0; column < weights.columns; column += kLanes) {
     const int in_panel = column % kPanelWidth;
     dequantize_vector(weights, column, first, first + rows,
@@ -246,8 +253,9 @@ void dequantize(const BlockWeights& weights, ptrdiff_t first, int rows, float* p
 
 template <bool kFused>
 void multiply_row_by_blocks(const BlockProduct& product) {
-  auto* multiply_strip = with_decoder(
-      product.b, []<class Decoder>(const Decoder&) { return &RowStrip<kFused, Decoder>::multiply; });
+  auto* multiply_strip = with_decoder(product.b, []<class Decoder>(const Decoder&) {
+    return &RowStrip<kFused, Decoder>::multiply;
+  });
   for (int column = 0; column < product.b.columns; column += kStripWidth) {
     multiply_strip(product, column);
   }

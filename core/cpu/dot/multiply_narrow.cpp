@@ -12,13 +12,15 @@ class Widener {
  public:
   ISONNX_INLINE explicit Widener(NarrowWeights form)
       : mask_(splat_word(*opaque(&kMask))),
-        unit_(form.unit) {}
+        // Or LLVM leaves other data in the lanes that it does not need, where subnormals are slow.
+        unit_(simd::from_bits(as_ints(opaque(splat_word(simd::bit_cast<uint32_t>(form.unit)))))) {}
 
   // Without the unit.
   ISONNX_INLINE Floats code(Words word, int index) const {
 #if defined(__wasm__) || defined(ISONNX_ISA_AVX2)
     // One instruction for two shifts, which are what limits the loop.
-    if (kIsFine && index == 0) return simd::from_bits(as_ints(PairDot::pairs_of(word, shifter_) & mask_));
+    if (kIsFine && index == 0)
+      return simd::from_bits(as_ints(PairDot::pairs_of(word, shifter_) & mask_));
 #endif
     if (index == 0) word <<= 16;
     if (!kIsFine) return simd::from_bits(as_ints(index == 0 ? word : word & mask_));
@@ -75,7 +77,8 @@ ISONNX_INLINE void add_row(const NarrowProduct& product, int column, Floats* cha
     for (int v = 0; v < kRowVectors; ++v) {
       if (kHasShortBlocks && v > 0 && v % 2 == 0 && left == -v) [[unlikely]]
         return;
-      const Words word = load_words(streams.places[v * kLanes / kWordColumns] + v * kLanes % kWordColumns);
+      const Words word =
+          load_words(streams.places[v * kLanes / kWordColumns] + v * kLanes % kWordColumns);
       ISONNX_UNROLL
       for (int i = 0; i < 2; ++i) {
         chains[v] = add_product<kFused>(chains[v], x[i], widener.code(word, i));
@@ -122,8 +125,8 @@ template <bool kFused, bool kIsFine>
   const auto add_links = [&]<int kLinks>(ptrdiff_t k) {
 #pragma GCC unroll 1
     for (unsigned first = 0; first < kColumns; first += kVectors * kLanes) {
-      const uint32_t* words =
-          opaque(streams.places[first / kWordColumns] + k / 2 * kWordColumns + first % kWordColumns);
+      const uint32_t* words = opaque(streams.places[first / kWordColumns] + k / 2 * kWordColumns +
+                                     first % kWordColumns);
       Floats weights[kLinks][kVectors];
       ISONNX_UNROLL
       for (int i = 0; i < kLinks * kVectors; ++i) {
@@ -169,7 +172,8 @@ void multiply_narrow(const NarrowProduct& product) {
       is_fine ? multiply_narrow_rows<kFused, true> : multiply_narrow_rows<kFused, false>;
   int panels = kTilePanels;
   if (product.rows == 1 && (!is_fine || stays_finite(product))) {
-    multiply_strip = is_fine ? multiply_narrow_row<kFused, true> : multiply_narrow_row<kFused, false>;
+    multiply_strip =
+        is_fine ? multiply_narrow_row<kFused, true> : multiply_narrow_row<kFused, false>;
     panels = kRowPanels;
   }
   for (int column = 0; column < product.b.columns; column += panels * kWordColumns) {

@@ -47,7 +47,8 @@ template <bool kFused, int kRows, class Source>
       // The next two columns, of one lane at a time.
       const auto step = static_cast<size_t>(k) / 4;
       constexpr size_t kPart = 4 * kGroups * kLanes;
-      fetch<kPart * sizeof(*start)>(lines[1] + product.b_stride + step % kLanes * stride + step / kLanes * kPart);
+      fetch<kPart * sizeof(*start)>(lines[1] + product.b_stride + step % kLanes * stride +
+                                    step / kLanes * kPart);
 #endif
       ISONNX_UNROLL
       for (int g = 0; g < kGroups; ++g) {
@@ -65,13 +66,15 @@ template <bool kFused, int kRows, class Source>
         }
       }
     }
-done:
+  done:
     float results[kRows * kGroups][kLanes];
     ISONNX_UNROLL
-    for (int i = 0; i < kRows * kGroups; ++i) simd::store(results[i], sums[i / kGroups][i % kGroups] + 0.0f);
+    for (int i = 0; i < kRows * kGroups; ++i)
+      simd::store(results[i], sums[i / kGroups][i % kGroups] + 0.0f);
 #pragma GCC unroll 1
     for (int i = 0; i < kRows * kGroups; ++i) {
-      float* target = c + (row + i / kGroups) * product.c_row_stride + (i % kGroups == 0 ? column : second);
+      float* target =
+          c + (row + i / kGroups) * product.c_row_stride + (i % kGroups == 0 ? column : second);
       ISONNX_UNROLL
       for (int lane = 0; lane < kLanes; ++lane) target[lane * stretch] = opaque(results[i])[lane];
     }
@@ -119,7 +122,8 @@ ISONNX_INLINE void add_rows_of_b(const ThinProduct& product, const Source& reade
 #pragma GCC unroll 1
     for (int column = 0; column < columns; column += kVectors * kLanes) {
       Floats weights[kLinks][kVectors];
-      if (fetches) fetch<sizeof(weights) / sizeof(float) * sizeof(*source)>(source + column * kLinks + kAhead);
+      if (fetches)
+        fetch<sizeof(weights) / sizeof(float) * sizeof(*source)>(source + column * kLinks + kAhead);
       ISONNX_UNROLL
       for (int i = 0; i < kLinks; ++i) {
         const auto* line = opaque(source + i * b_stride + column);
@@ -146,7 +150,8 @@ template <bool kFused, class Source>
   };
   map_chains([](const float*) { return Floats(0.0f); });
   ptrdiff_t k = 0;
-  for (; k + kLinks <= product.depth; k += kLinks) add_rows_of_b<kFused, kLinks>(product, reader, k);
+  for (; k + kLinks <= product.depth; k += kLinks)
+    add_rows_of_b<kFused, kLinks>(product, reader, k);
   for (; k < product.depth; ++k) add_rows_of_b<kFused, 1>(product, reader, k);
   map_chains([](const float* chains) { return simd::load(chains) + 0.0f; });
 }

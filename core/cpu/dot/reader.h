@@ -31,7 +31,8 @@ class Reader {
   }
 
   // Lane i of result k is element k of the line at source + i * stride.
-  ISONNX_INLINE void load_across(const Element* source, [[maybe_unused]] ptrdiff_t stride, Floats (&four)[4]) const {
+  ISONNX_INLINE void load_across(const Element* source, [[maybe_unused]] ptrdiff_t stride,
+                                 Floats (&four)[4]) const {
     ISONNX_UNROLL
     for (int i = 0; i < 4; ++i) {
 #ifdef ISONNX_ISA_SCALAR
@@ -63,7 +64,8 @@ class Reader {
     if constexpr (kType == ElementType::kFloat32) {
       return _mm256_loadu2_m128(high, low);
     } else {
-      return _mm_loadh_pi(_mm_castsi128_ps(_mm_loadu_si64(low)), reinterpret_cast<const __m64*>(high));
+      return _mm_loadh_pi(_mm_castsi128_ps(_mm_loadu_si64(low)),
+                          reinterpret_cast<const __m64*>(high));
     }
   }
 #endif
@@ -76,8 +78,10 @@ class Reader {
 #else
     const auto high = two_quads(source + 2 * stride, source + 3 * stride);
     const auto all = [&] {
-      if constexpr (kType == ElementType::kFloat32) return _mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1);
-      else return _mm256_set_m128(high, low);
+      if constexpr (kType == ElementType::kFloat32)
+        return _mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1);
+      else
+        return _mm256_set_m128(high, low);
     }();
 #endif
     Element elements[kLanes];
@@ -92,8 +96,10 @@ class Reader {
 #ifdef __wasm__
     // Half the instructions of simd::load_float16, but some processors are slow for subnormals.
     const Ints bits = simd::load_ints(reinterpret_cast<const int16_t*>(source)) << 13;
-    const Floats x = simd::from_bits(bits & static_cast<int32_t>(NarrowWeights::kFineBits)) * 0x1p112f;
-    return simd::from_bits(simd::to_bits(x) | (Ints((simd::abs(x) >= 0x1p16f).native) & 0x7f800000));
+    const Floats x =
+        simd::from_bits(bits & static_cast<int32_t>(NarrowWeights::kFineBits)) * 0x1p112f;
+    return simd::from_bits(simd::to_bits(x) |
+                           (Ints((simd::abs(x) >= 0x1p16f).native) & 0x7f800000));
 #else
     return simd::load_float16(source);
 #endif

@@ -23,7 +23,8 @@ ISONNX_INLINE void add_tile(const Floats (&weights)[kLinks][kVectors], const flo
         return;
       const Floats x = a[k];
       ISONNX_UNROLL
-      for (int v = 0; v < kVectors; ++v) chains[v] = add_product<kFused>(chains[v], x, weights[k][v]);
+      for (int v = 0; v < kVectors; ++v)
+        chains[v] = add_product<kFused>(chains[v], x, weights[k][v]);
     }
     ISONNX_UNROLL
     for (int v = 0; v < kVectors; ++v) simd::store(sums + v * kLanes, chains[v]);

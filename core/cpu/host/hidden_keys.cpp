@@ -24,12 +24,14 @@ bool rises_with_scores(const Program& before) {
     const auto followers = std::count_if(x, x + arity_of(opcode), follows);
     if (followers > 1) return false;
     if (followers == 1 && (opcode == kMul || opcode == kDiv)) {
-      const double factor = opcode == kDiv ? 1 / factor_of(x[1]) : factor_of(x[follows(x[0]) ? 1 : 0]);
+      const double factor =
+          opcode == kDiv ? 1 / factor_of(x[1]) : factor_of(x[follows(x[0]) ? 1 : 0]);
       if (!(factor > 0 && std::isfinite(factor))) return false;
       gain *= std::max(factor, 1.0);
     } else if (followers == 1) {
-      const bool rises = opcode == kAdd || opcode == kRoundToFloat16 || opcode == kRoundToBFloat16 ||
-                         (opcode == kSelect && !follows(x[0])) || (opcode == kTanh && gain == 0 && !has_added);
+      const bool rises = opcode == kAdd || opcode == kRoundToFloat16 ||
+                         opcode == kRoundToBFloat16 || (opcode == kSelect && !follows(x[0])) ||
+                         (opcode == kTanh && gain == 0 && !has_added);
       if (!rises) return false;
       if (opcode == kTanh) gain = 1;
       has_added |= opcode == kAdd;

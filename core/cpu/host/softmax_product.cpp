@@ -32,7 +32,9 @@ struct Packed {
 
   int64_t size() const { return depth * round_up(columns, width); }
   int64_t room() const { return round_up(size(), kAlignedFloats); }
-  float largest() { return magnitude < 0 ? magnitude = largest_magnitude(panels, size()) : magnitude; }
+  float largest() {
+    return magnitude < 0 ? magnitude = largest_magnitude(panels, size()) : magnitude;
+  }
 };
 
 class Worker {
@@ -231,10 +233,11 @@ void CpuHostKernels::softmax_product(const SoftmaxProductProblem& problem) {
       static_cast<double>(rows * problem.length) * (links * multiply_add_cost(dot_) + 0.7);
   const int64_t room = Worker(problem, lanes_, dot_, rows).room();
   Tensor memory = scratch_(kFloat32, {threads_.count(), room});
-  threads_.for_ranges(element_count(problem.batch) * divide_up(problem.rows, rows), cost,
-                      [&](int64_t begin, int64_t end, int worker) {
-                        Worker(problem, lanes_, dot_, rows).run(begin, end, memory.data<float>() + worker * room);
-                      });
+  threads_.for_ranges(
+      element_count(problem.batch) * divide_up(problem.rows, rows), cost,
+      [&](int64_t begin, int64_t end, int worker) {
+        Worker(problem, lanes_, dot_, rows).run(begin, end, memory.data<float>() + worker * room);
+      });
 }
 
 }  // namespace isonnx

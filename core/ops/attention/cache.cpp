@@ -18,7 +18,8 @@ std::shared_ptr<CacheBuffer> claim_rows(const Tensor& past, int64_t first, int64
   if (past.location() != Location::kCache) return nullptr;
   const CacheVersion& version = cache_version_of(past);
   const Shape& shape = version.buffer->rows.shape();
-  const bool fits = version.widen == nullptr && version.filled == first && length <= shape[shape.size() - 2];
+  const bool fits =
+      version.widen == nullptr && version.filled == first && length <= shape[shape.size() - 2];
   return fits && version.buffer->claimed.compare_exchange_strong(first, end) ? version.buffer
                                                                              : nullptr;
 }

@@ -88,7 +88,7 @@ Operator make_projecting_attention(const Node& node) {
                                 .b_is_packed = weights.is_packed(),
                                 .bias = context.has_input(2) ? context.input(2).data() : nullptr,
                                 .output = projected.data(),
- .b_narrowing = weights.narrowing()});
+                                .b_narrowing = weights.narrowing()});
         attention.run(context, projected);
       };
 }

@@ -47,9 +47,10 @@ View without_axes(View view) {
 
 // The internal operator ArrangedShape: a Shape of what the steps would make of input 0.
 Operator make_arranged_shape(const Node& node) {
-  return [steps = ArrangingSteps(node, "steps", 1), reported = ReportedAxes(node)](Context& context) {
-    reported.write_output(context, steps.shape_of_input(context, 0));
-  };
+  return
+      [steps = ArrangingSteps(node, "steps", 1), reported = ReportedAxes(node)](Context& context) {
+        reported.write_output(context, steps.shape_of_input(context, 0));
+      };
 }
 
 constexpr OperatorDef kOperators[] = {

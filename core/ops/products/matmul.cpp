@@ -29,7 +29,7 @@ GemmProblem gemm_problem(const MatMulPlan& plan, const WeightInput& b, Tensor& r
           .output = result.data(),
           .epilogue = epilogue,
           .b_is_finite = b.is_finite(),
- .b_narrowing = b.narrowing()};
+          .b_narrowing = b.narrowing()};
 }
 
 Axes permutation_of(const Node& node, std::string_view attribute) {

@@ -71,7 +71,7 @@ class SoftmaxProduct {
     const bool is_usual = shape == first.output_shape && first.batch == second.batch &&
                           first.has_row_axis && first.has_column_axis && second.has_column_axis &&
                           std::min(first.depth, first.columns) > 0 &&
- std::max({first.depth, first.columns, second.columns}) <= kLongestLine;
+                          std::max({first.depth, first.columns, second.columns}) <= kLongestLine;
 
     output_.make(context, {kFloat32, second.output_shape, second.has_column_axis, false},
                  [&](Tensor& result, const Epilogue& /*none*/) {
@@ -95,7 +95,8 @@ class SoftmaxProduct {
     operands.insert(0, products);
     if (before_) compute(kernels, *before_, operands, scores);
     const int64_t length = scores.shape().back();
-    kernels.softmax({kFloat32, scores.size() / length, length, false, scores.data(), scores.data()});
+    kernels.softmax(
+        {kFloat32, scores.size() / length, length, false, scores.data(), scores.data()});
     if (after_) compute(kernels, *after_, {scores}, scores);
   }
 

@@ -42,7 +42,8 @@ std::optional<Tensor> pack_bnb4(const Node& node, size_t input, Kernels& host,
   const Tensor* codes = node.constant_input(1);
   const Tensor* scales = node.constant_input(2);
   const int64_t run = run_length(sizes);
-  if ((input != 1 && input != 2) || codes == nullptr || scales == nullptr || run < 16 || codes->size() == 0)
+  if ((input != 1 && input != 2) || codes == nullptr || scales == nullptr || run < 16 ||
+      codes->size() == 0)
     return std::nullopt;
   check_weights(sizes, codes->shape(), scales->shape());
   Tensor columns;
@@ -72,7 +73,8 @@ Operator make_bnb4(const Node& node) {
   if (kind != 0 && kind != 1) fail(ErrorCode::kUnsupported, "quant_type ", kind, " is not known");
   if (!node.flag("transB")) fail(ErrorCode::kUnsupported, "transB = 0 is only for training");
   return [values = kBnb4Values[kind], sizes = BlockSizes(node), codes = WeightInput(node, 1),
-          scales = WeightInput(node, 2), output = ProductOutput(node, kFirstOperand)](Context& context) {
+          scales = WeightInput(node, 2),
+          output = ProductOutput(node, kFirstOperand)](Context& context) {
     const Tensor& a = context.input(0);
     const Shape shape = sizes.output_shape(a.shape());
     check_weights(sizes, codes.shape(context), scales.shape(context));

@@ -25,7 +25,8 @@ Operator make_size(const Node&) {
 Operator make_pick_sizes(const Node& node) {
   return [picks = node.attribute<std::vector<int64_t>>("picks"),
           is_scalar = node.flag("is_scalar")](Context& context) {
-    auto* item = context.output(0, is_scalar ? Shape() : Shape{std::ssize(picks) / 2}).data<int64_t>();
+    auto* item =
+        context.output(0, is_scalar ? Shape() : Shape{std::ssize(picks) / 2}).data<int64_t>();
     for (size_t i = 0; i < picks.size(); i += 2) {
       *item++ = picks[i] < 0 ? picks[i + 1] : context.input(picks[i]).data<int64_t>()[picks[i + 1]];
     }

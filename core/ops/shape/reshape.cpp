@@ -13,7 +13,8 @@ namespace {
 Operator make_identity(const Node& node) {
   if (node.inputs[0]->type.is_tensor()) {
     return [type = node.input_type(0)](Context& context) {
- if (!pass_cache_on(context, type)) context.set_output(0, context.input(0)); };
+      if (!pass_cache_on(context, type)) context.set_output(0, context.input(0));
+    };
   }
   return [](Context& context) { context.set_output(0, context.take_input(0)); };
 }

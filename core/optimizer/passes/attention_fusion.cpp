@@ -90,7 +90,8 @@ std::optional<Node> fuse(const Match& match, Model& model) {
     std::vector<int64_t> steps;
     if (!axes.empty()) {
       steps.push_back(static_cast<int64_t>(ArrangingStep::kTranspose));
-      node.inputs.push_back(model.add_constant(product->label(), Tensor::copy_of<int64_t>({std::ssize(axes)}, axes)));
+      node.inputs.push_back(
+          model.add_constant(product->label(), Tensor::copy_of<int64_t>({std::ssize(axes)}, axes)));
     }
     node.attributes[product == &first ? "key_steps" : "value_steps"] = steps;
   }
@@ -114,7 +115,8 @@ int64_t fuse_attention(Model& model, Analysis& analysis) {
   const Pattern mapped = any_op().where(maps_floats).after(weights).as(kBetween);
   const Pattern attention =
       op("MatMul", {weights | mapped}).where(is_plain_product).where(reads_rows_in_place);
-  return fuse_matches(model, analysis, attention, [&](const Match& match) { return fuse(match, model); });
+  return fuse_matches(model, analysis, attention,
+                      [&](const Match& match) { return fuse(match, model); });
 }
 
 }  // namespace isonnx::optimizer

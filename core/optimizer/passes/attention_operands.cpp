@@ -85,7 +85,8 @@ class Absorber {
       *node = Node();
     }
     attention.inputs[input] = all.source;
-    attention.inputs.insert(attention.inputs.begin() + place, all.operands.begin(), all.operands.end());
+    attention.inputs.insert(attention.inputs.begin() + place, all.operands.begin(),
+                            all.operands.end());
     auto& kinds = std::get<std::vector<int64_t>>(attention.attributes[attribute]);
     kinds.insert(kinds.begin(), all.kinds.begin(), all.kinds.end());
     place += std::ssize(kinds);
@@ -112,7 +113,8 @@ class Absorber {
       if (fixed == nullptr && !node.has_input(1)) return std::optional<Steps>();
       return std::optional(steps.add(kind, fixed != nullptr ? list(node, *fixed) : node.inputs[1]));
     };
-    if (node.is("Reshape")) return listed(node.flag("allowzero") ? kReshapeWithZeros : kReshape, "shape");
+    if (node.is("Reshape"))
+      return listed(node.flag("allowzero") ? kReshapeWithZeros : kReshape, "shape");
     if (node.is("Unsqueeze")) return listed(kUnsqueeze, "axes");
     if (node.is("Expand")) return listed(kExpand, "shape");
     if (!node.is("Transpose")) return scaling_of(node);
@@ -137,7 +139,8 @@ class Absorber {
     size_t inputs_read = 1;
     for (const auto& [opcode, target, x] : chain->program.instructions) {
       const Operand factor = x[is_value(x[0]) ? 1 : 0];
-      if (is_value(x[0]) && (opcode == Opcode::kRoundToFloat16 || opcode == Opcode::kRoundToBFloat16)) {
+      if (is_value(x[0]) &&
+          (opcode == Opcode::kRoundToFloat16 || opcode == Opcode::kRoundToBFloat16)) {
         steps.add(opcode == Opcode::kRoundToFloat16 ? kRoundToFloat16 : kRoundToBFloat16);
       } else if (opcode != Opcode::kMul || !(is_value(x[0]) || is_value(x[1]))) {
         return std::nullopt;
@@ -152,7 +155,8 @@ class Absorber {
       }
       value = {Operand::Kind::kRegister, target};
     }
-    if (!is_value(chain->program.result) || std::cmp_not_equal(std::popcount(inputs_read), chain->inputs.size()))
+    if (!is_value(chain->program.result) ||
+        std::cmp_not_equal(std::popcount(inputs_read), chain->inputs.size()))
       return std::nullopt;
     if (node.output_type(0) == ElementType::kFloat16) steps.add(kRoundToFloat16);
     if (node.output_type(0) == ElementType::kBFloat16) steps.add(kRoundToBFloat16);

@@ -46,7 +46,8 @@ class CacheFinder {
   const Variable* origin_of(const Variable* variable) const {
     for (int step = 0; step < 6; ++step) {
       const Node* node = producers_.of(variable);
-      if (node == nullptr || !(node->is("Transpose") || node->is("Reshape") || node->is("Cast"))) break;
+      if (node == nullptr || !(node->is("Transpose") || node->is("Reshape") || node->is("Cast")))
+        break;
       variable = node->inputs[0];
     }
     return variable;

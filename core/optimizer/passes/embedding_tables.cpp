@@ -54,9 +54,10 @@ bool is_transpose_of(const Variable& weights, const Tensor& table, Kernels& host
   const int64_t rows = table.shape()[0];
   const int64_t width = table.shape()[1];
   const Tensor& packed = weights.constant.value();
-  const bool has_size = narrowing_of(packed)
-                            ? packed.size() == round_up(rows, kWordPanel) * width / 2 + 1 && width % 2 == 0
-                            : packed.shape()[2] == width;
+  const bool has_size =
+      narrowing_of(packed)
+          ? packed.size() == round_up(rows, kWordPanel) * width / 2 + 1 && width % 2 == 0
+          : packed.shape()[2] == width;
   if (!has_size || element_count(weights.unpacked_shape.value()) != table.size()) return false;
   return has_rows(table, host, [&](int64_t first, Tensor& some) {
     for (int64_t i = 0; i < some.shape()[0]; ++i) {
