@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/fail.h"
+#include "optimizer/graphs/random_graph.h"
 #include "support/run.h"
 
 namespace isonnx::testing {

@@ -1,4 +1,4 @@
-"""Usage: python -m large.seeded_decoders FAMILY FOLDER. Exports a small model with seeded weights."""
+"""Usage: python -m large.seeded_decoders FAMILY FOLDER. Exports a model with seeded weights."""
 
 import sys
 from pathlib import Path

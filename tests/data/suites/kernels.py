@@ -105,6 +105,55 @@ def block_product() -> Iterator[Judged]:
         yield Judged(f"{bits}-{rows}-{level}", nodes, inputs, constants, tolerance=tolerance)
 
 
+def block_product_with_offsets() -> Iterator[Judged]:
+    nodes = """y = com.microsoft.MatMulNBits
+            <K = 96, N = 70, bits = 4, block_size = 32> (x, w, s, z)
+        y_listed = com.microsoft.MatMulBnb4
+            <K = 96, N = 70, block_size = 32, quant_type = 1> (x, flat_w, flat_s)"""
+    w, s = _codes(70, 3, 16).astype(np.uint8), noise(70, 3, seed=1)
+    z = _codes(70, 2, seed=2).astype(np.uint8)
+    constants = {"w": w, "s": s, "z": z, "flat_w": w.ravel(), "flat_s": s.ravel()}
+    for rows in (1, 9):
+        tolerance = Tolerance(peak_rtol=1e-5)
+        yield Judged(f"{rows}", nodes, {"x": noise(rows, 96)}, constants, tolerance=tolerance)
+
+
+def narrow_product() -> Iterator[Judged]:
+    """Weights that fit bfloat16 or float16, and activations too large to take their unit."""
+    w = noise(166, 203, seed=1)
+    constants = {
+        "coarse": (w.view(np.uint32) & 0xFFFF0000).view(np.float32),
+        "fine": np.float32(np.float16(w)),
+        "b": noise(203, seed=2),
+    }
+    nodes = "y_coarse = MatMul (x, coarse)  y_fine = Gemm (x, fine, b)"
+    for rows in (1, 2, 7, 29):
+        yield Judged(f"{rows}", nodes, {"x": noise(rows, 166)}, constants)
+    yield Judged("large", nodes, {"x": noise(1, 166) * np.float32(2**100)}, constants)
+
+
+def cached_attention() -> Iterator[Judged]:
+    """Keys and values of each type, plain and scaled, under each count of rows."""
+    nodes = """stored = Cast <to = {type}> (past)  added = Cast <to = {type}> (new)
+        cache = Concat <axis = 2> (stored, added)  v = Cast <to = 1> (cache)
+        k = Transpose <perm = [0, 1, 3, 2]> (v)  {scaling}
+        weights = Softmax (scores)  y = MatMul (weights, v)"""
+    scalings = {
+        "plain": "scores = MatMul (q, k)",
+        "scaled": "scaled = Mul (k, factor)  scores = MatMul (q, scaled)",
+    }
+    for element, (label, scaling), rows in product((1, 10, 16), scalings.items(), (1, 2, 3, 4, 11)):
+        inputs = {
+            "q": noise(1, 3, rows, 32),
+            "past": noise(1, 3, 181, 32, seed=1),
+            "new": noise(1, 3, 2, 32, seed=2),
+        }
+        constants = {"factor": np.float32(0.3)} if label == "scaled" else {}
+        text = nodes.format(type=element, scaling=scaling)
+        tolerance = Tolerance(peak_rtol=1e-5)
+        yield Judged(f"{element}-{label}-{rows}", text, inputs, constants, tolerance=tolerance)
+
+
 def functions() -> Iterator[Judged]:
     x = noise(3, 101)
     names = "Abs Neg Sign Floor Ceil Round Exp Tanh Erf Sigmoid Softplus Sin Cos Tan Asin Acos Atan"

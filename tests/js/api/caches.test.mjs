@@ -2,13 +2,25 @@ import { Tensor, fingerprint } from 'isonnx';
 import { writeModels } from '../fixtures.mjs';
 import { expectError, floats, targets } from './support.mjs';
 
-const { decoder } = writeModels({
-  decoder: `(float[1,2,n,4] x, float[1,2,p,4] past_k, float[1,2,p,4] past_v)
-    => (float[1,2,n,4] y, float[1,2,t,4] k, float[1,2,t,4] v) {
-    negated = Neg (x)
-    y, k, v = Attention <is_causal = 1> (x, x, negated, "", past_k, past_v)
-  }`,
+const decoderOf = (nodes) => `(float[1,2,n,4] x, float[1,2,p,4] past_k, float[1,2,p,4] past_v)
+  => (float[1,2,n,4] y, float[1,2,t,4] k, float[1,2,t,4] v) { negated = Neg (x)  ${nodes} }`;
+const ATTENTION = `turned = Transpose <perm = [0, 1, 3, 2]> (k)  scores = MatMul (x, turned)
+  weights = Softmax (scores)  y = MatMul (weights, v)`;
+const inHalves = (name, added) => `old_${name} = Cast <to = 10> (past_${name})
+  new_${name} = Cast <to = 10> (${added})
+  half_${name} = Concat <axis = 2> (old_${name}, new_${name})
+  ${name} = Cast <to = 1> (half_${name})`;
+
+const decoders = writeModels({
+  Attention: decoderOf('y, k, v = Attention <is_causal = 1> (x, x, negated, "", past_k, past_v)'),
+  Concat: decoderOf(
+    `k = Concat <axis = 2> (past_k, x)  v = Concat <axis = 2> (past_v, negated)  ${ATTENTION}`,
+  ),
+  halves: decoderOf(`${inHalves('k', 'x')}  ${inHalves('v', 'negated')}  ${ATTENTION}`),
 });
+const setups = targets.flatMap(([target, runtime]) =>
+  Object.entries(decoders).map(([name, decoder]) => [name, target, decoder, runtime]),
+);
 
 const start = { k: floats([], [1, 2, 0, 4]), v: floats([], [1, 2, 0, 4]) };
 const token = (seed) =>
@@ -29,7 +41,7 @@ async function decode(session, count, copy) {
   return steps;
 }
 
-describe.each(targets)('a cache that is fed back, on %s', (_, { InferenceSession }) => {
+describe.each(setups)('the cache of %s, fed back on %s', (_, __, decoder, { InferenceSession }) => {
   let session;
   let expected;
   beforeAll(async () => {
@@ -68,6 +80,31 @@ describe.each(targets)('a cache that is fed back, on %s', (_, { InferenceSession
     expect((await step(other, fresh, 3)).y.data).toEqual(expected[3].y.data);
     expect((await step(session, fresh, 3)).y.data).toEqual(expected[3].y.data);
     await other.release();
+  });
+
+  test('can be fed again after later ones, as when a draft is rejected', async () => {
+    const steps = await decode(session, 6, false);
+    for (const index of [4, 1, 1, 3]) {
+      const next = await step(session, steps[index], index + 1);
+      const after = await step(session, next, index + 2);
+      expect(await fingerprint(after)).toBe(await fingerprint(expected[index + 2]));
+    }
+    expect(await fingerprint(steps[5])).toBe(await fingerprint(expected[5]));
+  });
+
+  test('can feed two inputs of a run', async () => {
+    const { k } = (await decode(session, 3, false))[2];
+    const outputs = await step(session, { k, v: k }, 3);
+    const fromCopies = await step(session, { k: copyOf(k), v: copyOf(k) }, 3);
+    expect(await fingerprint(outputs)).toBe(await fingerprint(fromCopies));
+  });
+
+  test('leaves the other versions alone when it is written to', async () => {
+    const steps = await decode(session, 3, false);
+    steps[1].k.data.fill(5);
+    const next = await step(session, steps[2], 3);
+    expect(await fingerprint(next)).toBe(await fingerprint(expected[3]));
+    expect(await fingerprint(steps[0])).toBe(await fingerprint(expected[0]));
   });
 
   test('counts with the changes that were made to it', async () => {

@@ -62,7 +62,8 @@ Symbol Generator::grow() {
   if (depth_ < 2 && roll < 9) return roll < 4 ? branch() : roll < 6 ? loop() : call();
   if (roll < 13 && !graph_.statements.empty()) return repetition();
   const std::span<const Motif> motifs =
-      one_of({arithmetic_motifs(), shape_motifs(), network_motifs()});
+      roll < 17 ? decoder_motifs()
+                : one_of({arithmetic_motifs(), shape_motifs(), network_motifs()});
   while (true) {
     const Motif& motif = motifs[below(std::ssize(motifs))];
     if (below(10) < motif.weight) return motif.add(*this);

@@ -88,6 +88,7 @@ struct Motif {
 std::span<const Motif> arithmetic_motifs();
 std::span<const Motif> shape_motifs();
 std::span<const Motif> network_motifs();
+std::span<const Motif> decoder_motifs();
 
 std::string names_of(const std::vector<Symbol>& symbols);
 Symbol activation(Generator& g, const Symbol& x);
