@@ -8,7 +8,7 @@ import { main, run } from '../../tools/lib/process.mjs';
 import { listCases } from '../support/cases.mjs';
 import { chartOf } from './chart.mjs';
 import { RESULTS, prepare, race } from './races.mjs';
-import { tablesOf } from './tables.mjs';
+import { fillPage, tablesOf } from './tables.mjs';
 
 const ROUNDS = 4;
 const HOSTS = 'tests/js/hosts';
@@ -53,12 +53,6 @@ await main(async () => {
   writeFileSync(join(RESULTS, 'published.json'), JSON.stringify(races));
   if (process.exitCode) throw new Error('a case failed, and no table may leave one out');
 
-  const page = join(root, 'docs/performance.md');
-  const tables = tablesOf(races);
-  const text = readFileSync(page, 'utf8').replace(
-    /^(<!-- (\w+) -->\n)(\|.*\n)*/gm,
-    (_, mark, name) => `${mark}${tables[name]}\n`,
-  );
-  writeFileSync(page, text);
+  fillPage(join(root, 'docs/performance.md'), tablesOf(races));
   writeFileSync(join(root, 'docs/performance.svg'), chartOf(races));
 });

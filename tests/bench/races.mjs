@@ -29,7 +29,7 @@ export const OPPONENTS = {
 export async function prepare({ suite, target, against }) {
   process.env.ORT_DISABLE_TELEMETRY = '1';
   mkdirSync(RESULTS, { recursive: true });
-  if (['large', 'tuning', 'check'].some((name) => suite.includes(name))) {
+  if (['large', 'tuning', 'check', 'decoders'].some((name) => suite.includes(name))) {
     await ensureEnvironment('exporters');
   }
   run(join(root, 'tests/data/prepare.sh'), suite);

@@ -1,4 +1,5 @@
 // The tables of docs/performance.md, from the results of publish.mjs.
+import { readFileSync, writeFileSync } from 'node:fs';
 import { geometricMean, meanSpeed, ratioOf, speedOf } from './report.mjs';
 
 const SLOW_OPERATOR = 0.6;
@@ -17,10 +18,19 @@ export function against(results, side = 1) {
   }));
 }
 
-const table = (headings, rows) =>
+export const table = (headings, rows) =>
   [headings, headings.map(() => '---'), ...rows]
     .map((cells) => `| ${cells.join(' | ')} |`)
     .join('\n');
+
+/** Puts each table under the comment that has its name. */
+export function fillPage(page, tables) {
+  const text = readFileSync(page, 'utf8').replace(
+    /^(<!-- (\w+) -->\n)(\|.*\n)*/gm,
+    (_, mark, name) => `${mark}${tables[name]}\n`,
+  );
+  writeFileSync(page, text);
+}
 
 const slowestFirst = (results) =>
   results.filter((result) => speedOf(result) > 0).sort((a, b) => speedOf(a) - speedOf(b));

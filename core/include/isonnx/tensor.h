@@ -18,7 +18,7 @@ using Shape = InlineVector<int64_t, kMaxRank>;
 // The product of the dimensions. Throws if one is negative or the product overflows.
 ISONNX_API int64_t element_count(std::span<const int64_t> dimensions);
 
-// A cache holds an attention operator's keys or values with room to grow, and so has no data().
+// A cache holds an attention's keys or values with room to grow, and so has no data().
 // Feed it to a later run, or clone() it to read it. See RunOptions::keep_caches.
 enum class Location : uint8_t { kHost, kDevice, kCache };
 

@@ -9,7 +9,7 @@ import { main, run } from '../../../tools/lib/process.mjs';
 await main(async () => {
   await makePackage();
   await ensureEnvironment('exporters');
-  run(join(root, 'tests/data/prepare.sh'), ['large']);
+  run(join(root, 'tests/data/prepare.sh'), ['large', 'decoders']);
   const options = ['--testMatch=**/*.large.mjs', '--testTimeout=1800000', '--runInBand'];
   run('npm', ['run', '--silent', 'jest', '--', ...options, ...process.argv.slice(2)], {
     cwd: root,
