@@ -134,9 +134,11 @@ def narrow_product() -> Iterator[Judged]:
 
 def cached_attention() -> Iterator[Judged]:
     """Keys and values of each type, plain and scaled, under each count of rows."""
-    nodes = """stored = Cast <to = {type}> (past)  added = Cast <to = {type}> (new)
-        cache = Concat <axis = 2> (stored, added)  v = Cast <to = 1> (cache)
-        k = Transpose <perm = [0, 1, 3, 2]> (v)  {scaling}
+    nodes = """old_k = Cast <to = {type}> (past_k)  old_v = Cast <to = {type}> (past_v)
+        added = Cast <to = {type}> (new)
+        all_k = Concat <axis = 2> (old_k, added)  wide_k = Cast <to = 1> (all_k)
+        all_v = Concat <axis = 2> (old_v, added)  v = Cast <to = 1> (all_v)
+        k = Transpose <perm = [0, 1, 3, 2]> (wide_k)  {scaling}
         weights = Softmax (scores)  y = MatMul (weights, v)"""
     scalings = {
         "plain": "scores = MatMul (q, k)",
@@ -145,7 +147,8 @@ def cached_attention() -> Iterator[Judged]:
     for element, (label, scaling), rows in product((1, 10, 16), scalings.items(), (1, 2, 3, 4, 11)):
         inputs = {
             "q": noise(1, 3, rows, 32),
-            "past": noise(1, 3, 181, 32, seed=1),
+            "past_k": noise(1, 3, 181, 32, seed=1),
+            "past_v": noise(1, 3, 181, 32, seed=3),
             "new": noise(1, 3, 2, 32, seed=2),
         }
         constants = {"factor": np.float32(0.3)} if label == "scaled" else {}
