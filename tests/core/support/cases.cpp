@@ -132,7 +132,7 @@ std::string cases_folder() {
 std::vector<std::string> list_suites() {
   std::vector<std::string> suites = folders_with(cases_folder(), "sources.sha256");
   // The benchmark's own have no golden fingerprints.
-  for (const char* timed : {"tuning", "check", "operators"}) std::erase(suites, timed);
+  for (const char* timed : {"tuning", "check", "operators", "decoders"}) std::erase(suites, timed);
   return suites;
 }
 
