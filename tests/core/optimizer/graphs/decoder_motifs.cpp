@@ -61,8 +61,9 @@ Symbol cached_attention(Generator& g) {
   const int64_t past = g.one_of({0, 3, 37});
   const int64_t width = g.one_of({5, 16, 32});
   const auto cache = [&] {
+    const std::string call = text_of("Concat <axis = ", g.spelled(2, 4), ">");
     const Symbol whole = g.node(
-        text_of("Concat <axis = ", g.spelled(2, 4), ">"),
+        call,
         {g.input(type, {batch, heads, past, width}), g.input(type, {batch, heads, rows, width})},
         type, {batch, heads, past + rows, width});
     return times > 1 ? repeated_heads(g, whole, times) : whole;
