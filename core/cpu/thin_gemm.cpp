@@ -46,13 +46,15 @@ class InPlace {
   InPlace(const GemmProblem& problem, const DotKernels& dot, const EpilogueRunner& epilogue)
       : problem_(problem), dot_(dot), epilogue_(epilogue), batches_(element_count(problem.batch)) {}
 
-  // Any range of columns can be a task.
+  // The last step takes the remainder too. The kernel would fill a range that is shorter than a
+  // vector with the columns before it, which are another task's.
   void multiply_dense_columns(Threads& threads) const {
-    const int64_t steps = divide_up(problem_.columns, kColumnStep);
+    const int64_t steps = std::max<int64_t>(problem_.columns / kColumnStep, 1);
     const auto run_steps = [&](int64_t begin, int64_t end, int) {
       for (int64_t batch = begin / steps; batch * steps < end; ++batch) {
         const int64_t first = std::max<int64_t>(begin - batch * steps, 0) * kColumnStep;
-        const int64_t last = std::min((end - batch * steps) * kColumnStep, problem_.columns);
+        const int64_t last =
+            end < (batch + 1) * steps ? (end - batch * steps) * kColumnStep : problem_.columns;
         run(true, batch, 1, first, last - first);
       }
     };

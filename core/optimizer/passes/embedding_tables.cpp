@@ -67,16 +67,14 @@ bool is_transpose_of(const Variable& weights, const Tensor& table, Kernels& host
 }
 
 std::optional<Tensor> narrowed(const Tensor& table, ElementType type, Kernels& host) {
-  Tensor narrow;
   const bool fits = has_rows(table, host, [&](int64_t first, Tensor& rows) {
-    // Most tables fail in their first rows, before the room for all is needed.
-    if (narrow.size() == 0 && first > 0) narrow = allocate_tensor(type, table.shape());
     const int64_t offset = first * table.shape()[1];
     Tensor part = allocate_tensor(type, rows.shape());
     convert_into(host, table.part(offset, rows.shape()), part);
     convert_into(host, part, rows);
   });
   if (!fits) return std::nullopt;
+  Tensor narrow = allocate_tensor(type, table.shape());
   convert_into(host, table, narrow);
   return narrow;
 }

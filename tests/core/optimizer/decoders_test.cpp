@@ -104,5 +104,23 @@ TEST(SpelledOutDecoder, GrowsItsCachesInPlaceAndKeepsEachVersion) {
   }
 }
 
+TEST(ThinProduct, GivesNoThreadLessThanAVectorOfColumns) {
+  const std::string model = model_of("float[4, 8192] x, float[65, 8192] w",
+                                     "p = Gemm <transB = 1> (x, w)  y = Sigmoid (p)");
+  const NamedValues feeds{{"x", noise({4, 8192}, 1)}, {"w", noise({65, 8192}, 2)}};
+  const std::string expected = fingerprint(session_from_text(model, {.threads = 1}).run(feeds));
+  const Session session = session_from_text(model, {.threads = 2});
+  for (int run = 0; run < 200; ++run) ASSERT_EQ(fingerprint(session.run(feeds)), expected) << run;
+}
+
+TEST(EmbeddingTables, MayHaveOneRow) {
+  const std::string model = model_of("int64[1] tokens", R"(
+      shape = Constant <value_ints = [1, 40000]> ()
+      table = ConstantOfShape <value = float[1] {1.5}> (shape)  y = Gather (table, tokens))");
+  const NamedValues feeds{{"tokens", list<int64_t>({0})}};
+  EXPECT_EQ(fingerprint(session_from_text(model).run(feeds)),
+            fingerprint(session_from_text(model, {.optimize = false}).run(feeds)));
+}
+
 }  // namespace
 }  // namespace isonnx::testing
