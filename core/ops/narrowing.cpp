@@ -9,8 +9,6 @@
 namespace isonnx {
 namespace {
 
-// A smaller matrix stays in a core's own cache as it is.
-constexpr int64_t kLeastElements = 32 << 10;
 constexpr int32_t kInfinity = 0x7f800000;
 
 std::optional<NarrowWeights> likely_form(std::span<const float> weights) {
@@ -61,7 +59,7 @@ std::optional<Tensor> pack_narrow(const WeightView& matrix) {
   const int64_t depth = matrix.depth[0];
   const std::span weights(static_cast<const float*>(matrix.data),
                           static_cast<size_t>(depth * matrix.columns));
-  if (std::ssize(weights) < kLeastElements || depth % 2 != 0 || matrix.columns < kWordPanel)
+  if (std::ssize(weights) < kLargeMatrix || depth % 2 != 0 || matrix.columns < kWordPanel)
     return std::nullopt;
   const std::optional<NarrowWeights> form = likely_form(weights);
   if (!form) return std::nullopt;

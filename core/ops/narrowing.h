@@ -8,6 +8,9 @@
 // Keeping float32 weights in 16 bits, where that loses nothing.
 namespace isonnx {
 
+// In elements. A smaller one stays in a core's own cache as it is.
+inline constexpr int64_t kLargeMatrix = 32 << 10;
+
 // A list of uint32: the word panels of NarrowWeights, and then its unit. Nothing unless the matrix
 // has that form, and is large enough to gain from it.
 std::optional<Tensor> pack_narrow(const WeightView& matrix);

@@ -11,10 +11,13 @@ const CLOCKS = {
 
 let current;
 
+export function requireRuntime(name) {
+  const base = name.startsWith('isonnx') ? '../../package.json' : './peers/package.json';
+  return createRequire(new URL(base, import.meta.url))(name);
+}
+
 export function setup(side) {
-  const base = side.runtime.startsWith('isonnx') ? '../../package.json' : './peers/package.json';
-  const runtime = createRequire(new URL(base, import.meta.url))(side.runtime);
-  current = contest(runtime, side, CLOCKS[side.clock]);
+  current = contest(requireRuntime(side.runtime), side, CLOCKS[side.clock]);
 }
 
 export const load = (path) => current.load(path);

@@ -13,6 +13,10 @@ function repeated({ type, data, dims }, axis, times) {
   return { type, data: more, dims: dims.with(axis, dims[axis] * times) };
 }
 
+/** Of two profiles of one model, each node's faster row. */
+export const fasterRows = (rows, earlier) =>
+  rows.map((row, i) => (earlier?.[i].seconds < row.seconds ? earlier[i] : row));
+
 /** `now` gives milliseconds. */
 export function contest(runtime, { threads, instructionSet, batches = 1 }, now) {
   runtime.env.wasm.numThreads = threads;
@@ -56,9 +60,7 @@ export function contest(runtime, { threads, instructionSet, batches = 1 }, now) 
     /** A row for each node that ran, with its fastest time in `runs` runs. */
     async profile(runs) {
       let fastest;
-      const onProfile = (rows) => {
-        fastest = rows.map((row, i) => (fastest?.[i].seconds < row.seconds ? fastest[i] : row));
-      };
+      const onProfile = (rows) => (fastest = fasterRows(rows, fastest));
       for (let run = 0; run < runs; run++) await session.run(feeds, undefined, { onProfile });
       return fastest;
     },

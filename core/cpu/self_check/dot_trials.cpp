@@ -116,15 +116,75 @@ void multiply_by_blocks(const InstructionSet& set, const Operands& operands, Che
   results.add(c);
 }
 
+void add_panels(std::span<const float> panels, ptrdiff_t width, ptrdiff_t rows, ptrdiff_t columns,
+                Checksum& results) {
+  for (ptrdiff_t column = 0; column < columns; ++column) {
+    for (ptrdiff_t row = 0; row < rows; ++row) {
+      results.add({&panels[(column / width * rows + row) * width + column % width], 1});
+    }
+  }
+}
+
 void dequantize(const InstructionSet& set, const Operands& operands, Checksum& results) {
   const DotKernels& kernels = set.dot(kFused);
   const ptrdiff_t width = kernels.panel_width;
   std::vector<float> panels(kBlock * std::max<ptrdiff_t>(width, kWordPanel));
   kernels.dequantize(block_weights(operands, 4), kBlock, kBlock, panels.data());
-  for (ptrdiff_t column = 0; column < kBlockColumns; ++column) {
-    for (ptrdiff_t row = 0; row < kBlock; ++row) {
-      results.add({&panels[(column / width * kBlock + row) * width + column % width], 1});
+  add_panels(panels, width, kBlock, kBlockColumns, results);
+}
+
+// As keys, as values, and as a copy for a prompt.
+template <ElementType kType>
+void read_cache(const InstructionSet& set, const Operands& operands, Checksum& results) {
+  constexpr int kRows = 2;
+  constexpr int kLine = ThinProduct::kStep;
+  constexpr int kTokens = 19;
+  const DotKernels& kernels = set.dot(kFused);
+  uint16_t halves[kTokens * kLine];
+  // No exponent is all ones.
+  std::ranges::transform(std::span(operands.words).first(std::size(halves)), halves,
+                         [](uint32_t word) { return static_cast<uint16_t>(word & 0xbfff); });
+  const bool is_wide = kType == ElementType::kFloat32;
+  const void* cache = is_wide ? static_cast<const void*>(operands.finite.data() + 64) : halves;
+  const Reading reading{kType, 0.353515625f, !is_wide};
+  for (const bool are_keys : {true, false}) {
+    float c[kRows * kTokens]{};
+    kernels.multiply_thin({.has_dense_columns = are_keys,
+                           .rows = kRows,
+                           .columns = are_keys ? kTokens : kLine,
+                           .depth = are_keys ? kLine : kTokens,
+                           .a_row_stride = kTokens,
+                           .b_stride = kLine,
+                           .c_row_stride = kTokens,
+                           .reading = reading,
+                           .count = 1,
+                           .matrices = {{operands.finite.data(), cache, c}}});
+    results.add(c);
+  }
+  float panel[kLine * kLine]{};
+  kernels.copy_matrix({kLine, kLine - 3, cache, 1, kLine, panel, kLine, reading});
+  results.add(panel);
+}
+
+void multiply_by_narrow_weights(const InstructionSet& set, const Operands& operands,
+                                Checksum& results) {
+  constexpr int kColumns = 21;
+  constexpr int kDepth = 6;
+  const DotKernels& kernels = set.dot(kFused);
+  const ptrdiff_t width = kernels.panel_width;
+  uint32_t words[kDepth * kWordPanel];
+  std::ranges::transform(std::span(operands.words).first(std::size(words)), words,
+                         [](uint32_t word) { return word & 0xbfffbfff; });
+  for (const float unit : {0.0f, 0x1p112f}) {
+    const NarrowPanels b{words, kDepth, kColumns, {unit}};
+    for (const int rows : {1, 3}) {
+      float c[3 * kColumns]{};
+      kernels.multiply_narrow({rows, operands.finite.data(), kDepth, b, nullptr, c, kColumns});
+      results.add(c);
     }
+    std::vector<float> panels(kDepth * round_up(kColumns, width));
+    kernels.widen(b, 0, kDepth, panels.data());
+    add_panels(panels, width, kDepth, kColumns, results);
   }
 }
 
@@ -141,6 +201,10 @@ constexpr Trial kTrials[] = {
     {"block-quantized product", dequantize, 0xb1566322},
     {"block-quantized product", multiply_by_blocks<kWidening, kFused, 4>, 0xb4f0a0f2},
     {"block-quantized product", multiply_by_blocks<kQuantizing, kUnfused, 8>, 0x3f0f4c8b},
+    {"reading of a cache", read_cache<ElementType::kFloat32>, 0xd9ea492a},
+    {"reading of a cache", read_cache<ElementType::kFloat16>, 0x9976cd76},
+    {"reading of a cache", read_cache<ElementType::kBFloat16>, 0xbdb37c20},
+    {"product with 16-bit weights", multiply_by_narrow_weights, 0x7f82dceb},
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "isonnx/error.h"
+#include "ops/narrowing.h"
 #include "ops/registry.h"
 #include "optimizer/evaluate.h"
 #include "optimizer/passes/passes.h"
@@ -90,9 +91,8 @@ bool fold(const Node& node, Rewriter& rewriter, Numerics numerics, int64_t& room
 }  // namespace
 
 bool widens_matrix(const Node& node) {
-  constexpr int64_t kLeastElements = 32 << 10;
   const Tensor* halves = widens_halves(node) ? node.constant_input(0) : nullptr;
-  return halves != nullptr && halves->rank() == 2 && halves->size() >= kLeastElements;
+  return halves != nullptr && halves->rank() == 2 && halves->size() >= kLargeMatrix;
 }
 
 Rule constant_folding(const Model& model, Numerics numerics, bool leaves_matrices) {

@@ -23,11 +23,9 @@ namespace {
 
 using enum ElementType;
 
-constexpr int64_t kLeastElements = 32 << 10;
-
 const Tensor* table_of(const Node& node) {
   const Tensor* table = node.is("Gather") ? node.constant_input(0) : nullptr;
-  const bool fits = table != nullptr && table->rank() == 2 && table->size() >= kLeastElements &&
+  const bool fits = table != nullptr && table->rank() == 2 && table->size() >= kLargeMatrix &&
                     (table->type() == kFloat32 || is_half(table->type())) &&
                     node.attribute<int64_t>("axis") == 0;
   return fits ? table : nullptr;

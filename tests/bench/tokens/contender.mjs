@@ -1,8 +1,9 @@
 // One runtime with one decoder, in a process of its own.
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Decoder } from '../../support/decoder.mjs';
+import { requireRuntime } from '../contender.mjs';
+import { fasterRows } from '../contest.mjs';
 
 export { peakMemory } from '../contender.mjs';
 
@@ -16,8 +17,7 @@ let config;
 let decoder;
 
 export async function setup({ runtime: name, threads }, folder) {
-  const base = name.startsWith('isonnx') ? '../../../package.json' : '../peers/package.json';
-  runtime = createRequire(new URL(base, import.meta.url))(name);
+  runtime = requireRuntime(name);
   runtime.env.wasm.numThreads = threads;
   const options = { intraOpNumThreads: threads, logSeverityLevel: 3 };
   session = await runtime.InferenceSession.create(join(folder, 'model.onnx'), options);
@@ -62,9 +62,7 @@ export function prompt(length) {
 /** The bytes that a step's products touch, and the share of the nodes' time that is not theirs. */
 export async function profile(count) {
   let fastest;
-  const onProfile = (rows) => {
-    fastest = rows.map((row, i) => (fastest?.[i].seconds < row.seconds ? fastest[i] : row));
-  };
+  const onProfile = (rows) => (fastest = fasterRows(rows, fastest));
   const { inputNames } = session;
   decoder.session = { inputNames, run: (feeds) => session.run(feeds, { onProfile }) };
   await steps(count);

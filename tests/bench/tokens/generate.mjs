@@ -1,13 +1,14 @@
 // Usage: node generate.mjs <runtime> <threads> <folder>. Prints the tokens a second of
 // transformers.js's `generate`, from a prompt's tokens to the last new one.
 import { createRequire } from 'node:module';
+import { requireRuntime } from '../contender.mjs';
 
 const [PROMPT, NEW_TOKENS, ROUNDS] = [32, 128, 3];
 const [name, threads, folder] = process.argv.slice(2);
 const requirePeer = createRequire(new URL('../peers/package.json', import.meta.url));
 
 if (name !== 'onnxruntime-node') {
-  const exports = createRequire(new URL('../../../package.json', import.meta.url))(name);
+  const exports = requireRuntime(name);
   // What npm's overrides would do.
   for (const replaced of ['onnxruntime-node', 'onnxruntime-common']) {
     requirePeer.cache[requirePeer.resolve(replaced)] = { exports, loaded: true };

@@ -142,7 +142,9 @@ float plain_block_chain(const BlockGemmProblem& problem, Numerics numerics, int6
       const float q = std::rint(a[k] / step);
       if (!std::isnan(q)) sum += static_cast<int32_t>(std::clamp(q, -127.0f, 127.0f)) * weight;
       if (problem.quantizes_a) continue;
-      chain = link(numerics, chain, a[k], static_cast<float>(weight) * scale);
+      const float number =
+          problem.values != nullptr ? problem.values[weight + zero] : static_cast<float>(weight);
+      chain = link(numerics, chain, a[k], number * scale);
     }
     if (problem.quantizes_a) chain = link(numerics, chain, static_cast<float>(sum), step * scale);
   }
@@ -150,7 +152,7 @@ float plain_block_chain(const BlockGemmProblem& problem, Numerics numerics, int6
 }
 
 TEST(BlockGemm, MatchesPlainChains) {
-  for (int seed = 0; seed < 200 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < 300 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Draws draws(seed);
     BlockGemmProblem problem{.rows = seed % 16 == 0 ? 70 : draws.between(1, 9),
@@ -178,6 +180,11 @@ TEST(BlockGemm, MatchesPlainChains) {
     problem.scales = scales.data();
     problem.zero_points = draws.one_in(2) ? zero_points.data() : nullptr;
     problem.bias = bias.data();
+    const std::vector<float> values = draws.floats(16);
+    if (problem.bits == 4 && !problem.quantizes_a && draws.one_in(2)) {
+      problem.values = values.data();
+      problem.zero_points = nullptr;
+    }
     std::vector<float> expected(problem.rows * problem.columns);
     for (int64_t i = 0; i < problem.rows * problem.columns; ++i) {
       expected[i] =

@@ -28,17 +28,16 @@ inline Program sum_of_two() {
   return program;
 }
 
-// Calls run(kernels, output) on each instruction set, with one and two threads.
+// Calls run(set, threads, output) on each instruction set, with one and two threads.
 template <typename Number, typename Run>
-void expect_everywhere(Numerics numerics, const std::vector<Number>& expected, const Run& run) {
+void expect_on_each_set(const std::vector<Number>& expected, const Run& run) {
   static Threads one(1);
   static Threads two(2);
   constexpr Number kUntouched = 12345;
   for (const InstructionSet& set : available_instruction_sets()) {
     for (Threads* threads : {&one, &two}) {
-      CpuKernels kernels(set, numerics, *threads);
       std::vector<Number> actual(expected.size() + 64, kUntouched);
-      run(kernels, actual.data());
+      run(set, *threads, actual.data());
       threads->release_workers();
       for (size_t i = 0; i < actual.size(); ++i) {
         const Number wanted = i < expected.size() ? expected[i] : kUntouched;
@@ -49,6 +48,15 @@ void expect_everywhere(Numerics numerics, const std::vector<Number>& expected, c
       }
     }
   }
+}
+
+// Likewise run(kernels, output).
+template <typename Number, typename Run>
+void expect_everywhere(Numerics numerics, const std::vector<Number>& expected, const Run& run) {
+  expect_on_each_set(expected, [&](const InstructionSet& set, Threads& threads, Number* output) {
+    CpuKernels kernels(set, numerics, threads);
+    run(kernels, output);
+  });
 }
 
 }  // namespace isonnx::testing

@@ -101,6 +101,20 @@ TEST_F(SelfCheck, RefusesOneWrongBitInAnyOtherKernel) {
     flip_last_bit(panels);
   };
   expect_refusal_of("block-quantized product");
+  fused.multiply_thin = dot(Numerics::kUnfused).multiply_thin;
+  expect_refusal_of("reading of a cache");
+  fused.copy_matrix = [](const MatrixCopy& copy) {
+    dot().copy_matrix(copy);
+    flip_last_bit(copy.target);
+  };
+  expect_refusal_of("reading of a cache");
+  fused.multiply_narrow = dot(Numerics::kUnfused).multiply_narrow;
+  expect_refusal_of("product with 16-bit weights");
+  fused.widen = [](const NarrowPanels& b, ptrdiff_t first, int rows, float* panels) {
+    dot().widen(b, first, rows, panels);
+    flip_last_bit(panels);
+  };
+  expect_refusal_of("product with 16-bit weights");
   TypeKernels& floats = lane_kernels.floats;
   floats.run_machine = [](MachineTask& task) {
     const bool is_defined = lanes().floats.run_machine(task);

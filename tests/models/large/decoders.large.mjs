@@ -2,43 +2,24 @@ import { readFileSync } from 'node:fs';
 import * as native from 'isonnx/native';
 import * as wasm from 'isonnx/wasm';
 import { casePath, readCase } from '../../support/cases.mjs';
+import { Decoder } from '../../support/decoder.mjs';
 import { argMax, rowsOf } from '../../support/jobs.mjs';
 import { toFeeds } from '../../support/values.mjs';
 
 const { Tensor } = native;
 const GREEDY_TOKENS = 200;
 
-const integers = (rows) =>
-  new Tensor('int64', rows.flat().map(BigInt), [rows.length, rows[0].length]);
 const bitsOf = (row) => Buffer.from(row.buffer, row.byteOffset, row.byteLength).toString('base64');
 
 describe.each(['distilgpt2', 'smollm2', 'smollm2-q4', 'smollm2-genai-q4'])('%s', (name) => {
   const { model, dataSets } = readCase(`large/${name}`);
   const start = toFeeds(dataSets[0].inputs, Tensor);
   const prompt = Array.from(start.input_ids.data, Number);
-  const cacheNames = Object.keys(start).filter((input) => input.startsWith('past_key_values'));
 
   /** Returns a function that feeds more tokens to each row, and returns the logits' rows. */
-  function startDecoding(session, rows = 1) {
-    const empty = (input) => new Tensor('float32', [], start[input].dims.with(0, rows));
-    const feeds = Object.fromEntries(cacheNames.map((input) => [input, empty(input)]));
-    const masks = Array.from({ length: rows }, () => []);
-    return async (tokens) => {
-      // A null token is padding.
-      const positions = tokens.map((row, r) =>
-        row.map((token) => {
-          masks[r].push(token === null ? 0 : 1);
-          return Math.max(0, masks[r].filter(Boolean).length - 1);
-        }),
-      );
-      feeds.input_ids = integers(tokens.map((row) => row.map((token) => token ?? 0)));
-      feeds.attention_mask = integers(masks);
-      if (start.position_ids) feeds.position_ids = integers(positions);
-      const outputs = await session.run(feeds);
-      for (const input of cacheNames)
-        feeds[input] = outputs[input.replace('past_key_values', 'present')];
-      return rowsOf(outputs.logits);
-    };
+  function startDecoding(session, rows) {
+    const decoder = new Decoder(native, session, {}, rows);
+    return async (tokens) => rowsOf(await decoder.feed(tokens));
   }
 
   async function generate(session) {

@@ -11,7 +11,7 @@ using enum ElementType;
 
 Symbol listed(Generator& g, int64_t item) { return g.integers(Shape{item}); }
 
-// Sometimes with a gap or an overlap, or cut in two operands.
+// Sometimes with a gap or an overlap.
 Symbol turned_halves(Generator& g) {
   const Symbol x = g.pick(Kind::kFloat, 1);
   const int64_t width = x.shape.back();
