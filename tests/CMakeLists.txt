@@ -65,8 +65,9 @@ if(avx2 IN_LIST ISONNX_ISAS)
 
   add_executable(isonnx_peak EXCLUDE_FROM_ALL bench/peak.cpp)
   target_compile_options(isonnx_peak PRIVATE -O2 -march=native)
-  add_executable(isonnx_bandwidth EXCLUDE_FROM_ALL bench/bandwidth.cpp)
-  target_compile_options(isonnx_bandwidth PRIVATE -O2 -march=native)
+  add_executable(isonnx_bandwidth EXCLUDE_FROM_ALL bench/bandwidth.cpp ../core/base/os/huge_pages.cpp)
+  target_include_directories(isonnx_bandwidth PRIVATE ../core)
+  target_compile_options(isonnx_bandwidth PRIVATE -O2)
 endif()
 
 add_executable(isonnx_accuracy EXCLUDE_FROM_ALL accuracy/sweep.cpp ${test_math_isa_objects})

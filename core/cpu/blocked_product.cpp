@@ -74,6 +74,8 @@ BlockedProduct::Cuts BlockedProduct::choose_cuts(int threads) const {
     links = all.rows <= kFewRows ? 64 : 512;
   } else if (all.rows <= 2) {
     columns = 2 * kColumnStep;
+    // Memory sets the pace, and gives a panel fastest from end to end.
+    if (all.allows_deep_blocks) links *= 16;
   } else if (depth() * all.columns <= kSmallWeights) {
     const int64_t near_rows = kNearActivations / (all.segment_length + all.columns);
     rows = std::clamp(near_rows / kRowStep * kRowStep, kRowStep, kMaxRows);

@@ -21,7 +21,7 @@ class BlockedProduct {
   void run(Threads& threads, const EpilogueRunner& epilogue, bool backwards = false) const;
 
  protected:
-  // No block has more links than this.
+  // No block has more links than this, unless the layout allows it.
   static constexpr int kMaxBlockDepth = 512;
 
   enum class Weights : uint8_t { kPacked, kInPlace, kCopied };
@@ -35,6 +35,7 @@ class BlockedProduct {
     Weights weights = Weights::kPacked;
     bool weights_are_finite = false;  // Known only of packed ones.
     bool copies_rows = false;
+    bool allows_deep_blocks = false;
     // The batches' results lie side by side, as a convolution's groups do, or else one below
     // another.
     bool side_by_side = false;

@@ -20,6 +20,7 @@ class MatrixProduct final : public BlockedProduct {
                .weights = choose_weights(),
                .weights_are_finite = problem.b_is_packed && problem.b_is_finite,
                .copies_rows = problem.a.column_stride != 1 && problem.depth > 1,
+               .allows_deep_blocks = problem.b_is_packed,
                .bias = static_cast<const float*>(problem.bias),
                .output = static_cast<float*>(problem.output)};
   }

@@ -121,7 +121,10 @@ class BackgroundCall : public Napi::AsyncWorker {
   Napi::Promise promise() const { return deferred_.Promise(); }
 
  private:
-  void Execute() override { reply_ = send(context_, buffers_, nullptr); }
+  void Execute() override {
+    reply_ = send(context_, buffers_, nullptr);
+    copies_.clear();  // Room for the reply's copy.
+  }
 
   void OnOK() override {
     try {

@@ -9,7 +9,7 @@ export { peakMemory } from '../contender.mjs';
 
 // V8 optimizes JavaScript and WebAssembly only after some calls.
 const WARM_UP = { steps: 40, ms: 700 };
-const PRODUCT = /MatMul|Gemm|Product|Attention/;
+const [WEIGHTED, ATTENTION] = [/MatMul|Gemm/, /Product|Attention/];
 
 let runtime;
 let session;
@@ -59,7 +59,10 @@ export function prompt(length) {
   return timed(() => decoder.feed([Array.from({ length }, (_, index) => 100 + index * 7)]));
 }
 
-/** The bytes that a step's products touch, and the share of the nodes' time that is not theirs. */
+/**
+ * The bytes that a step's products touch, and the share of its nodes' time that is bookkeeping:
+ * all but attention and the results that are as wide as a layer's.
+ */
 export async function profile(count) {
   let fastest;
   const onProfile = (rows) => (fastest = fasterRows(rows, fastest));
@@ -68,9 +71,14 @@ export async function profile(count) {
   await steps(count);
   decoder.session = session;
   const sum = (rows, key) => rows.reduce((total, row) => total + row[key], 0);
-  const products = fastest.filter(({ opType }) => PRODUCT.test(opType));
+  const widthOf = (row) => row.outputShape.at(-1);
+  // Rotary tables come of a small MatMul.
+  const layers = fastest.filter((row) => WEIGHTED.test(row.opType) && row.operations > 2 ** 16);
+  const widths = new Set(layers.map(widthOf));
+  const attention = fastest.filter((row) => ATTENTION.test(row.opType));
+  const rest = fastest.filter((row) => !attention.includes(row) && !widths.has(widthOf(row)));
   return {
-    bytes: sum(products, 'bytes'),
-    between: 1 - sum(products, 'seconds') / sum(fastest, 'seconds'),
+    bytes: sum([...layers, ...attention], 'bytes'),
+    bookkeeping: sum(rest, 'seconds') / sum(fastest, 'seconds'),
   };
 }

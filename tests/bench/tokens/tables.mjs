@@ -47,7 +47,7 @@ function models(results, hasThreads) {
     ...(hasThreads && {
       'GB/s, two threads': (result) => byContext(result, (step) => gigabytes(step, 2)),
     }),
-    'Outside products': (result) => byContext(result, ({ between }) => percent(between)),
+    Bookkeeping: (result) => byContext(result, ({ bookkeeping }) => percent(bookkeeping)),
     'Prompt, over the peer': ({ promptMs }) => ratio(lead(promptMs)),
     "Peak MiB, and the peer's": ({ peakMiB }) => peakMiB.slice(0, 2).map(Math.round).join(', '),
   };
