@@ -120,8 +120,8 @@ template <bool kFused, bool kIsFine>
   const ptrdiff_t depth = product.b.depth;
   const ptrdiff_t a_stride = product.a_row_stride;
   const int rows = product.rows;
-  float sums[ThinProduct::kMaxRows][kColumns];
-  for (int i = 0; i < rows * kColumns; i += kLanes) simd::store(sums[0] + i, 0.0f);
+  float sums[ThinProduct::kMaxRows * kColumns];
+  for (int i = 0; i < rows * kColumns; i += kLanes) simd::store(sums + i, 0.0f);
   const auto add_links = [&]<int kLinks>(ptrdiff_t k) {
 #pragma GCC unroll 1
     for (unsigned first = 0; first < kColumns; first += kVectors * kLanes) {
@@ -134,13 +134,13 @@ template <bool kFused, bool kIsFine>
         const Words word = load_words(words + link / 2 * kWordColumns + i % kVectors * kLanes);
         weights[link][i % kVectors] = widener.weight(word, link % 2);
       }
-      add_tile<kFused>(weights, product.a + k, a_stride, sums[0] + first, kColumns, rows);
+      add_tile<kFused>(weights, product.a + k, a_stride, sums + first, kColumns, rows);
     }
   };
   for (ptrdiff_t k = 0; k + 4 <= depth; k += 4) add_links.template operator()<4>(k);
   if (depth % 4 != 0) add_links.template operator()<2>(depth - 2);
   for (int i = 0; i < rows * kColumns; i += kLanes) {
-    finish_chains(product, i / kColumns, column + i % kColumns, simd::load(sums[0] + i));
+    finish_chains(product, i / kColumns, column + i % kColumns, simd::load(sums + i));
   }
 }
 
