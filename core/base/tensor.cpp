@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/cache_tensor.h"
+#include "base/deferred_copy.h"
 #include "base/fail.h"
 #include "base/memory.h"
 
@@ -43,7 +44,7 @@ Tensor Tensor::copy_of(ElementType type, const Shape& shape, const void* values,
 
 Tensor Tensor::reshaped(const Shape& shape) const {
   if (location_ == Location::kCache) return clone().reshaped(shape);
-  Tensor view(type_, shape, storage_, location_);
+  Tensor view(type_, shape, storage(), location_);
   if (view.size_ != size_) {
     fail(ErrorCode::kShapeMismatch, "cannot reshape ", shape_, " to ", shape);
   }
@@ -55,11 +56,12 @@ Tensor Tensor::part(int64_t offset, const Shape& shape) const {
   if (offset < 0 || element_count(shape) > size_ - offset) {
     fail(ErrorCode::kIndexOutOfRange, shape_, " holds no ", shape, " at element ", offset);
   }
-  char* first = static_cast<char*>(storage_.get()) + offset * size_of(type_);
-  return {type_, shape, std::shared_ptr<void>(storage_, first), location_};
+  char* first = static_cast<char*>(storage().get()) + offset * size_of(type_);
+  return {type_, shape, std::shared_ptr<void>(storage(), first), location_};
 }
 
 Tensor Tensor::clone() const {
+  if (is_deferred_) return DeferredCopy::resolve(*this).clone();
   if (location_ == Location::kCache) {
     const CacheVersion& version = cache_version_of(*this);
     return version.copy_rows(0, version.length);

@@ -96,9 +96,9 @@ class Executor::StepContext final : public Context {
   }
 
   bool wants_cache(size_t index) const override {
-    return executor_.options_->keep_caches && has_output(index) && write(index).may_be_cache &&
-           !step_.on_device;
+    return has_output(index) && write(index).may_be_cache && !step_.on_device;
   }
+  void check_room(size_t bytes) const override { workspace_.check_room(bytes); }
 
   Tensor scratch(ElementType type, const Shape& shape) override {
     return workspace_.allocate(type, shape, location_);

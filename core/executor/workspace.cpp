@@ -6,6 +6,7 @@
 
 #include "backend/canonical_nan.h"
 #include "backend/program_builder.h"
+#include "base/deferred_copy.h"
 #include "base/memory.h"
 #include "base/shapes.h"
 #include "ops/tensor_work.h"
@@ -119,6 +120,7 @@ Value Workspace::deliver(Value value, const RunOptions& options) {
   Tensor tensor = std::move(value.tensor());
   if (tensor.location() == Location::kCache) {
     if (options.keep_caches) return tensor;
+    if (!options.outputs_on_device) return DeferredCopy::of(tensor);
     tensor = tensor.clone();
   }
   if (!options.outputs_on_device || provider_ == nullptr || !provider_->accepts(tensor.type())) {

@@ -42,6 +42,7 @@ class Workspace {
   Tensor allocate(ElementType type, const Shape& shape, Location location);
   // An uninitialized host tensor that can be given to the caller.
   Tensor allocate_result(ElementType type, const Shape& shape);
+  void check_room(size_t bytes) const { host_arena_.check_room(bytes); }
 
   // A copy on the device of a host tensor, or the reverse, for this run.
   Tensor transferred(const Tensor& tensor);

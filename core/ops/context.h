@@ -51,6 +51,8 @@ class Context {
   virtual void set_output(size_t index, Value value) = 0;
   // Whether the caller would take this output as a tensor of Location::kCache.
   virtual bool wants_cache(size_t index) const = 0;
+  // Throws if the memory limit leaves no room for such a cache.
+  virtual void check_room(size_t bytes) const = 0;
 
   // Uninitialized memory from the run's arena, which is free again when its last copy dies.
   virtual Tensor scratch(ElementType type, const Shape& shape) = 0;

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "base/deferred_copy.h"
 #include "base/elements.h"
 #include "base/fail.h"
 
@@ -46,7 +47,8 @@ Tensor with_valid_elements(const Tensor& tensor) {
   return tensor;
 }
 
-Tensor checked_tensor(const Tensor& tensor, ElementType type, bool may_be_on_device) {
+Tensor checked_tensor(const Tensor& fed, ElementType type, bool may_be_on_device) {
+  const Tensor tensor = DeferredCopy::resolve(fed);
   if (tensor.type() != type) fail(kInvalidInput, "expected ", type, ", but got ", tensor.type());
   if (tensor.location() == Location::kCache) return tensor.clone();
   if (tensor.data() == nullptr) {
@@ -88,8 +90,10 @@ Value checked_value(const Value& value, ValueType type, bool has_device) {
 
 // A cache goes into a run as it is, unless it is part of another value.
 Value checked_input(const Value& value, ValueType type, bool has_device) {
-  const bool is_cache = value.is_tensor() && value.tensor().location() == Location::kCache;
-  if (is_cache && type.is_tensor() && value.tensor().type() == type.element) return value;
+  if (value.is_tensor() && type.is_tensor() && value.tensor().type() == type.element) {
+    Tensor tensor = DeferredCopy::resolve(value.tensor());
+    if (tensor.location() == Location::kCache) return tensor;
+  }
   return checked_value(value, type, has_device);
 }
 

@@ -71,8 +71,8 @@ struct RunOptions {
   const std::atomic<bool>* abort = nullptr;  // Once true, the run stops at its next node.
   bool outputs_on_device = false;            // Leaves numeric tensors in the provider's memory.
   std::vector<NodeTime>* profile = nullptr;  // Receives a row for each node that ran.
-  // Gives the present keys and values of a model's attentions as Location::kCache. A run that is
-  // fed them then adds its tokens without copying the earlier ones.
+  // A run that is fed a decoder's present keys and values, unread, adds its tokens without copying
+  // the earlier ones. This gives them as Location::kCache, which nothing can read by mistake.
   bool keep_caches = false;
   std::function<void(const ObservedValue&)>
       observe;  // Sees each value that the optimizer has left.

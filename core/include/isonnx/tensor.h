@@ -52,16 +52,19 @@ class ISONNX_API Tensor {
   size_t rank() const { return shape_.size(); }
   int64_t size() const { return size_; }
   size_t byte_size() const { return static_cast<size_t>(size_) * size_of(type_); }
-  const std::shared_ptr<void>& storage() const { return storage_; }
+  // A decoder's present keys and values are put together at the first call of this or of data().
+  const std::shared_ptr<void>& storage() const {
+    return is_deferred_ ? deferred_storage() : storage_;
+  }
 
   // The first element, unchecked.
   template <typename T = void>
   T* data() {
-    return static_cast<T*>(storage_.get());
+    return static_cast<T*>(storage().get());
   }
   template <typename T = void>
   const T* data() const {
-    return static_cast<const T*>(storage_.get());
+    return static_cast<const T*>(storage().get());
   }
 
   // All elements. Throws unless the tensor is on the host and holds elements of type T.
@@ -84,12 +87,16 @@ class ISONNX_API Tensor {
   Tensor clone() const;
 
  private:
+  friend class DeferredCopy;
+
+  const std::shared_ptr<void>& deferred_storage() const;
   void expect_host_values(ElementType type) const;
 
   std::shared_ptr<void> storage_;
   int64_t size_ = 0;
   ElementType type_ = ElementType::kUndefined;
   Location location_ = Location::kHost;
+  bool is_deferred_ = false;
   Shape shape_;
 };
 

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/cache_tensor.h"
+#include "base/deferred_copy.h"
 #include "math/functions.h"
 #include "ops/tensors.h"
 
@@ -109,14 +110,15 @@ class Decoder {
  public:
   static constexpr int64_t kTokens = 100;
 
-  explicit Decoder(const std::string& node)
+  explicit Decoder(const std::string& node, const SessionOptions& options = {})
       : session_(session_from_text(R"(
           <ir_version: 10, opset_import: ["" : 23, "com.microsoft" : 1]>
           g (float[2,?,16] q, float[2,?,16] k, float[2,?,16] v, float[2,2,?,8] past_k,
              float[2,2,?,8] past_v, int32[2] last, int32 total, float[?,2] table) =>
             (float[2,?,16] y, float[2,2,?,8] present_k, float[2,2,?,8] present_v) {
             y, present_k, present_v = )" +
-                                   node + "}")) {}
+                                       node + "}",
+                                   options)) {}
 
   static NamedValues start(int64_t capacity = 0) {
     const Tensor zeros(ElementType::kFloat32, {2, 2, capacity, 8});
@@ -154,7 +156,7 @@ const char* const kDecoders[] = {
 };
 
 const CacheBuffer* buffer_of(const NamedValues& results) {
-  return cache_version_of(results.at("present_k").tensor()).buffer.get();
+  return cache_version_of(DeferredCopy::resolve(results.at("present_k").tensor())).buffer.get();
 }
 
 TEST(Attention, DecodingHasTheBitsOfPrefill) {
@@ -188,6 +190,38 @@ TEST(Cache, GrowsInPlaceAndKeepsEachVersion) {
     EXPECT_EQ(fingerprint(first), fingerprint(decoder.step(dense, 5, 1, false)));
     EXPECT_EQ(fingerprint(fork), fingerprint(decoder.step(prompt, 5, 1, false, 10)));
   }
+}
+
+TEST(Cache, GrowsInPlaceByDefaultAndStillBehavesAsAValue) {
+  for (const char* node : kDecoders) {
+    const Decoder decoder(node);
+    NamedValues prompt = decoder.step(Decoder::start(), 0, 5, false);
+    const NamedValues first = decoder.step(prompt, 5, 1, false);
+    const NamedValues again = decoder.step(prompt, 5, 1, false);
+    Tensor keys = prompt["present_k"].tensor();
+    const Tensor before = keys.clone();
+    EXPECT_EQ(keys.location(), Location::kHost);
+    EXPECT_EQ(buffer_of(first), buffer_of(prompt));
+
+    keys.values<float>()[3] = 7;
+    EXPECT_EQ(prompt["present_k"].tensor().reshaped({keys.size()}).data<float>()[3], 7);
+    EXPECT_EQ(decoder.step(prompt, 5, 1, false)["present_k"].tensor().data<float>()[3], 7);
+    EXPECT_TRUE(same_bits(slice(first.at("present_k").tensor(), 2, 0, 5), before));
+    EXPECT_EQ(fingerprint(again), fingerprint(first));
+
+    // A run may work in place only on memory that is its own.
+    const Tensor written = keys.clone();
+    expect_gives("n = Neg (a)  y = Neg (n)", {keys}, written);
+    expect_gives("c = ConcatFromSequence <axis = 0> (a)  n = Neg (c)  y = Neg (n)",
+                 {Value(Sequence{keys})}, written);
+    EXPECT_TRUE(same_bits(keys, written));
+  }
+}
+
+TEST(Cache, CountsTowardsTheMemoryLimit) {
+  const Decoder decoder(kDecoders[0], {.memory_limit = 1 << 20});
+  const NamedValues past = Decoder::start(10000);
+  EXPECT_TRUE(fails_with(kOutOfMemory, "", [&] { decoder.step(past, 5, 1, false); }));
 }
 
 TEST(Cache, OfFixedLengthGrowsInPlaceToo) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/cache_tensor.h"
+#include "base/deferred_copy.h"
 #include "ops/tensors.h"
 #include "optimizer/steps.h"
 
@@ -65,12 +66,11 @@ NamedValues step(const Session& session, const NamedValues* before, int64_t coun
                       {"v", noise({1, 2, count, 16}, seed + 2000)},
                       {"past_k", before != nullptr ? before->at("present_k") : none},
                       {"past_v", before != nullptr ? before->at("present_v") : none},
-                      {"continues", Tensor::copy_of<bool>({}, {before != nullptr})}},
-                     {.keep_caches = true});
+                      {"continues", Tensor::copy_of<bool>({}, {before != nullptr})}});
 }
 
 const CacheBuffer* buffer_of(const NamedValues& results, const char* name) {
-  return cache_version_of(results.at(name).tensor()).buffer.get();
+  return cache_version_of(DeferredCopy::resolve(results.at(name).tensor())).buffer.get();
 }
 
 TEST(SpelledOutDecoder, IsOneAttentionBehindItsCaches) {
@@ -86,7 +86,6 @@ TEST(SpelledOutDecoder, GrowsItsCachesInPlaceAndKeepsEachVersion) {
     const NamedValues first = step(session, &prompt, 1, 1);
     const NamedValues fork = step(session, &prompt, 2, 2);
     for (const char* name : {"present_k", "present_v"}) {
-      ASSERT_EQ(prompt.at(name).tensor().location(), Location::kCache);
       EXPECT_EQ(buffer_of(first, name), buffer_of(prompt, name));
     }
     NamedValues late = first;
@@ -96,8 +95,13 @@ TEST(SpelledOutDecoder, GrowsItsCachesInPlaceAndKeepsEachVersion) {
     for (uint64_t seed = 3; seed < 150; ++seed) {
       late = step(session, &late, seed % 7 == 0 ? 9 : 1, seed);
       plain_late = step(plain, &plain_late, seed % 7 == 0 ? 9 : 1, seed);
-      ASSERT_EQ(fingerprint(late), fingerprint(plain_late)) << seed;
+      // Reading the caches makes the next step copy them, so most steps leave them unread.
+      ASSERT_TRUE(same_bits(late["y"].tensor(), plain_late["y"].tensor())) << seed;
+      if (seed % 70 == 0) {
+        ASSERT_EQ(fingerprint(late), fingerprint(plain_late)) << seed;
+      }
     }
+    EXPECT_EQ(fingerprint(late), fingerprint(plain_late));
     EXPECT_EQ(fingerprint(prompt), fingerprint(plain_prompt));
     EXPECT_EQ(fingerprint(first), fingerprint(plain_first));
     EXPECT_EQ(fingerprint(fork), fingerprint(step(plain, &plain_prompt, 2, 2)));
