@@ -10,6 +10,7 @@ Tensor DeferredCopy::of(const Tensor& cache) {
 
 Tensor DeferredCopy::resolve(const Tensor& tensor) {
   if (!tensor.is_deferred_) return tensor;
+  if (tensor.storage_ == nullptr) return {tensor.type(), tensor.shape(), nullptr};  // Moved from.
   auto& copy = *static_cast<DeferredCopy*>(tensor.storage_.get());
   const std::lock_guard lock(copy.mutex_);
   return copy.current_;
@@ -22,7 +23,7 @@ const std::shared_ptr<void>& DeferredCopy::elements() {
 }
 
 const std::shared_ptr<void>& Tensor::deferred_storage() const {
-  return static_cast<DeferredCopy*>(storage_.get())->elements();
+  return storage_ == nullptr ? storage_ : static_cast<DeferredCopy*>(storage_.get())->elements();
 }
 
 }  // namespace isonnx

@@ -215,6 +215,9 @@ TEST(Cache, GrowsInPlaceByDefaultAndStillBehavesAsAValue) {
     expect_gives("c = ConcatFromSequence <axis = 0> (a)  n = Neg (c)  y = Neg (n)",
                  {Value(Sequence{keys})}, written);
     EXPECT_TRUE(same_bits(keys, written));
+
+    const Tensor taken = std::move(prompt["present_v"].tensor());
+    EXPECT_TRUE(fails_with(kInvalidInput, "no data", [&] { decoder.step(prompt, 5, 1, false); }));
   }
 }
 
