@@ -7,8 +7,9 @@ target_include_directories(test_settings INTERFACE core)
 target_compile_definitions(test_settings INTERFACE ISONNX_CASES="${ISONNX_CASES}")
 target_link_libraries(test_settings INTERFACE isonnx_headers GTest::gmock_main Eigen3::Eigen)
 if(EMSCRIPTEN)
+  # Not PROXY_TO_PTHREAD: before Emscripten 5.0.5, a proxied file call may write to a dead stack frame.
   target_link_options(test_settings INTERFACE
-    -O1 -pthread -Wno-pthreads-mem-growth -sPROXY_TO_PTHREAD -sEXIT_RUNTIME -sNODERAWFS
+    -O1 -pthread -Wno-pthreads-mem-growth -sPTHREAD_POOL_SIZE=16 -sEXIT_RUNTIME -sNODERAWFS
     -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=4MB -sDEFAULT_PTHREAD_STACK_SIZE=1MB)
 endif()
 # Each target's own level follows this one.
