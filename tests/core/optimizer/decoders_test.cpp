@@ -95,8 +95,9 @@ TEST(SpelledOutDecoder, GrowsItsCachesInPlaceAndKeepsEachVersion) {
     for (uint64_t seed = 3; seed < 150; ++seed) {
       late = step(session, &late, seed % 7 == 0 ? 9 : 1, seed);
       plain_late = step(plain, &plain_late, seed % 7 == 0 ? 9 : 1, seed);
-      // Reading the caches makes the next step copy them, so most steps leave them unread.
-      ASSERT_TRUE(same_bits(late["y"].tensor(), plain_late["y"].tensor())) << seed;
+      // A clone leaves a cache unread, so that the next step still grows it in place.
+      for (const auto& [name, value] : plain_late)
+        ASSERT_TRUE(same_bits(late.at(name).tensor().clone(), value.tensor())) << name << seed;
       if (seed % 70 == 0) {
         ASSERT_EQ(fingerprint(late), fingerprint(plain_late)) << seed;
       }
