@@ -1,3 +1,3 @@
-// Tells Emscripten that this function is an import. js/wasm/instance.ts supplies it.
+// Tells Emscripten that these functions are imports. js/wasm/instance.ts supplies them.
 /* global addToLibrary */
-addToLibrary({ read_in_javascript: () => {} });
+addToLibrary({ read_in_javascript: () => {}, read_system_file: () => {} });

@@ -6,6 +6,8 @@
 #include <string>
 
 #include "base/fail.h"
+#include "base/memory.h"
+#include "base/texts.h"
 
 namespace isonnx {
 
@@ -44,11 +46,13 @@ Tensor with_plain_truths(const Tensor& flags) {
 
 void copy_elements(const Tensor& source, int64_t from, Tensor& target, int64_t to, int64_t count) {
   if (source.type() == ElementType::kString) {
-    std::copy_n(source.data<std::string>() + from, count, target.data<std::string>() + to);
+    for (int64_t i = 0; i < count; ++i) {
+      Texts::assign(target.data<std::string>()[to + i], source.data<std::string>()[from + i]);
+    }
   } else if (count > 0) {
     const size_t width = size_of(source.type());
-    std::memcpy(target.data<char>() + to * width, source.data<char>() + from * width,
-                static_cast<size_t>(count) * width);
+    copy_bytes(target.data<char>() + to * width, source.data<char>() + from * width,
+               static_cast<size_t>(count) * width);
   }
 }
 

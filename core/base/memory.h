@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 #include "base/block_pool.h"
@@ -11,8 +12,23 @@ namespace isonnx {
 
 inline constexpr size_t kAlignment = 64;
 
-// Aligned host memory with arbitrary contents. Throws OUT_OF_MEMORY.
+// What the heap and a shared pointer need beside a block.
+inline constexpr size_t kBlockOverhead = 160;
+
+// Aligned host memory with arbitrary contents, which counts towards the limits. Throws
+// OUT_OF_MEMORY.
 std::shared_ptr<void> allocate_bytes(size_t bytes);
+
+// Likewise, for memory that serves one run after another. Each run pays for what it uses of it.
+std::shared_ptr<void> allocate_kept_bytes(size_t bytes);
+
+// Whether kept memory should go at once, since a run has used so little of it.
+inline bool is_far_too_much(uint64_t kept, uint64_t used) {
+  return kept / 4 > used && kept - used > (64 << 20);
+}
+
+// As memcpy, but in parts, between which the job may be aborted.
+void copy_bytes(void* target, const void* source, size_t bytes);
 
 // A host tensor whose numbers are not initialized.
 Tensor allocate_tensor(ElementType type, const Shape& shape);

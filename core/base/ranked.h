@@ -24,6 +24,9 @@ struct Ranked {
   auto operator<=>(const Ranked&) const = default;
 };
 
+// Puts the item that belongs at `position` there, and the lower ones before it.
+void partition_ranked(std::span<Ranked> items, size_t position);
+
 void sort_ranked(std::span<Ranked> items);
 
 }  // namespace isonnx

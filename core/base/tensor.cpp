@@ -1,18 +1,22 @@
 #include "isonnx/tensor.h"
 
 #include <algorithm>
-#include <string>
 #include <utility>
 
 #include "base/cache_tensor.h"
 #include "base/deferred_copy.h"
+#include "base/elements.h"
 #include "base/fail.h"
+#include "base/job.h"
 #include "base/memory.h"
 
 namespace isonnx {
 
 Tensor::Tensor(ElementType type, const Shape& shape) : Tensor(allocate_tensor(type, shape)) {
-  if (type != ElementType::kString) std::fill_n(data<char>(), byte_size(), 0);
+  if (type == ElementType::kString) return;
+  Pace().in_parts(size_, [&](int64_t begin, int64_t end) {
+    std::fill_n(data<char>() + begin * size_of(type), (end - begin) * size_of(type), 0);
+  });
 }
 
 Tensor::Tensor(ElementType type, const Shape& shape, std::shared_ptr<void> storage,
@@ -34,11 +38,7 @@ Tensor Tensor::copy_of(ElementType type, const Shape& shape, const void* values,
          " values, not ", count);
   }
   Tensor copy = allocate_tensor(type, shape);
-  if (type == ElementType::kString) {
-    std::copy_n(static_cast<const std::string*>(values), count, copy.data<std::string>());
-  } else {
-    std::copy_n(static_cast<const char*>(values), copy.byte_size(), copy.data<char>());
-  }
+  copy_elements(borrow(type, shape, values), 0, copy, 0, copy.size());
   return copy;
 }
 

@@ -9,7 +9,7 @@ template <typename T, typename Content>
 auto& expect(Content& content, const char* wanted) {
   auto* value = std::get_if<T>(&content);
   if (value != nullptr) return *value;
-  constexpr const char* kKinds[] = {"nothing", "a tensor", "a sequence", "a map"};
+  constexpr const char* kKinds[] = {"nothing", "a tensor", "a sequence", "a map", "a sequence"};
   fail(ErrorCode::kInvalidArgument, "expected ", wanted, " but got ", kKinds[content.index()]);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/job.h"
+
 namespace isonnx {
 namespace {
 
@@ -132,6 +134,7 @@ void BlockedProduct::run_block(Block block, const Cuts& cuts, const Workspace& w
       product.next_operand = operand + row * stride + column;
     if (product.finishes) product.bounds = epilogue.bounds();
     dot_.multiply(product);
+    if (depth() > kMaxBlockDepth * 4 && block.rows > kFewRows) check_abort();
     product.resumes = true;
   }
   epilogue.apply_unless_bounds(product.c, stride, row, block.rows, column, block.columns);

@@ -2,8 +2,9 @@
 #include <string>
 #include <utility>
 
+#include "base/texts.h"
 #include "cpu/cpu_kernels.h"
-#include "cpu/lanes/moves.h"
+#include "cpu/lanes/lane_kernels.h"
 #include "cpu/matrix_parts.h"
 
 namespace isonnx {
@@ -43,6 +44,17 @@ struct Layout {
   }
 };
 
+void copy_texts(const StridedCopy& copy) {
+  const auto* source = static_cast<const std::string*>(copy.source);
+  auto* target = static_cast<std::string*>(copy.target);
+  for (ptrdiff_t row = 0; std::cmp_less(row, copy.rows); ++row) {
+    for (ptrdiff_t column = 0; std::cmp_less(column, copy.columns); ++column) {
+      Texts::assign(target[row * copy.target_row_stride + column * copy.target_column_stride],
+                    source[row * copy.source_row_stride + column * copy.source_column_stride]);
+    }
+  }
+}
+
 }  // namespace
 
 void CpuKernels::copy(const CopyProblem& problem) {
@@ -65,7 +77,7 @@ void CpuKernels::copy(const CopyProblem& problem) {
         static_cast<size_t>(part.rows),
         static_cast<size_t>(part.columns)};
     if (problem.type == ElementType::kString) {
-      lanes::copy_one_by_one<std::string>(copy);
+      copy_texts(copy);
     } else {
       copy_matrix(lanes_, size, copy);
     }

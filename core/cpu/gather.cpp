@@ -2,6 +2,8 @@
 #include <string>
 
 #include "base/fail.h"
+#include "base/job.h"
+#include "base/texts.h"
 #include "cpu/cpu_kernels.h"
 #include "cpu/lanes/lane_kernels.h"
 
@@ -12,14 +14,16 @@ template <class Index>
 void resolve_indices(const GatherProblem& problem, size_t* rows) {
   const int64_t length = problem.split.length;
   const auto* indices = static_cast<const Index*>(problem.indices);
-  for (int64_t i = 0, count = problem.index_count; i < count; ++i) {
-    const int64_t index = indices[i];
-    if (index < -length || index >= length) [[unlikely]] {
-      fail(ErrorCode::kIndexOutOfRange, "index ", int64_t{index},
-           " is out of range for an axis of size ", int64_t{length});
+  Pace().in_parts(problem.index_count, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const int64_t index = indices[i];
+      if (index < -length || index >= length) [[unlikely]] {
+        fail(ErrorCode::kIndexOutOfRange, "index ", int64_t{index},
+             " is out of range for an axis of size ", int64_t{length});
+      }
+      rows[i] = static_cast<size_t>(index < 0 ? index + length : index);
     }
-    rows[i] = static_cast<size_t>(index < 0 ? index + length : index);
-  }
+  });
 }
 
 template <class T>
@@ -30,6 +34,15 @@ void gather_rows(const void* source, const size_t* rows, size_t count, size_t wi
     for (size_t i = 0; i < count; ++i) to[i] = from[rows[i]];
   } else {
     for (size_t i = 0; i < count; ++i) std::copy_n(from + rows[i] * width, width, to + i * width);
+  }
+}
+
+void gather_texts(const void* source, const size_t* rows, size_t count, size_t width,
+                  void* target) {
+  const auto* from = static_cast<const std::string*>(source);
+  auto* to = static_cast<std::string*>(target);
+  for (size_t i = 0; i < count; ++i) {
+    for (size_t j = 0; j < width; ++j) Texts::assign(*to++, from[rows[i] * width + j]);
   }
 }
 
@@ -53,7 +66,7 @@ void CpuKernels::gather(const GatherProblem& problem) {
   auto gather = gather_rows<uint8_t>;
   size_t unit = 1;
   if (problem.type == ElementType::kString) {
-    gather = gather_rows<std::string>;
+    gather = gather_texts;
     unit = size;
   } else if (size == 2) {
     gather = gather_rows<uint16_t>;

@@ -4,7 +4,9 @@
 #include <cstring>
 #include <utility>
 
+#include "base/charge.h"
 #include "base/fail.h"
+#include "base/job.h"
 #include "base/memory.h"
 
 namespace isonnx {
@@ -14,6 +16,10 @@ namespace {
 constexpr int kPoison = 0x7b;
 // After so many runs that needed under a quarter of it, the arena shrinks.
 constexpr int kModestRunsToShrink = 32;
+constexpr size_t kLargeBlock = 256 << 10;
+
+// Finding a gap takes a step for each block at worst, and must not cost more than using the block.
+bool is_worth_placing(size_t bytes, size_t blocks) { return blocks < 1024 + bytes / 256; }
 
 }  // namespace
 
@@ -21,18 +27,19 @@ struct Arena::Release {
   Arena* arena;
   Range range;
   size_t bytes;
+  Charge charge;
   std::shared_ptr<void> own_memory;
 
   void operator()(void* block) const {
     if (arena->poison_) std::memset(block, kPoison, bytes);
-    arena->give_back(range);
+    if (range.bytes > 0) arena->give_back(range);
   }
 };
 
 // Holds a shared_ptr's counts and deleter, which would otherwise cost an allocation for each block.
 union Arena::Cell {
   Cell* next;
-  std::max_align_t room[96 / sizeof(std::max_align_t)];
+  std::max_align_t room[128 / sizeof(std::max_align_t)];
 };
 
 template <typename T>
@@ -56,20 +63,29 @@ struct Arena::CellAllocator {
   }
 };
 
-Arena::Arena(Source source, size_t limit, bool poison)
-    : source_(std::move(source)), limit_(limit), poison_(poison) {}
+Arena::Arena(Source source, size_t most_bytes, bool poison)
+    : source_(std::move(source)), most_bytes_(most_bytes), poison_(poison) {}
 
-Arena::~Arena() {
+Arena::~Arena() { clear(); }
+
+void Arena::clear() {
+  memory_.reset();
+  capacity_ = 0;
   while (spare_cells_ != nullptr) delete std::exchange(spare_cells_, spare_cells_->next);
 }
 
+size_t Arena::end_run() {
+  if (is_far_too_much(capacity_, highest_top_)) clear();
+  return static_cast<size_t>(capacity_);
+}
+
 void Arena::begin_run() {
-  const uint64_t needed = std::min<uint64_t>(std::exchange(highest_top_, 0), limit_);
+  const uint64_t needed = std::min<uint64_t>(std::exchange(highest_top_, 0), most_bytes_);
   modest_runs_ = needed < capacity_ / 4 ? modest_runs_ + 1 : 0;
   if (needed <= capacity_ && modest_runs_ < kModestRunsToShrink) return;
 
   // Shapes that have grown once, as a decoder's do, will grow again.
-  const uint64_t reserve = capacity_ > 0 ? std::min<uint64_t>(needed / 8, limit_ - needed) : 0;
+  const uint64_t reserve = capacity_ > 0 ? std::min<uint64_t>(needed / 8, most_bytes_ - needed) : 0;
   memory_.reset();
   capacity_ = 0;
   try {
@@ -81,19 +97,21 @@ void Arena::begin_run() {
   }
 }
 
-void Arena::check_room(size_t bytes) const {
-  if (used_ > limit_ || bytes > limit_ - used_) {
-    fail(ErrorCode::kOutOfMemory, bytes, " bytes are needed on top of ", used_,
-         ", but the memory limit is ", limit_);
-  }
-}
-
 std::shared_ptr<void> Arena::allocate(size_t bytes) {
-  check_room(bytes);
+  if (bytes >= kLargeBlock) check_abort();
+  if (!is_worth_placing(bytes, blocks_)) {
+    // A long sequence. Its cells are not worth keeping either.
+    constexpr size_t kOverhead = kBlockOverhead + sizeof(Cell);
+    Release release{
+        this, {}, bytes, Charge(bytes + kOverhead, Charge::kJob), source_(bytes + kOverhead)};
+    void* const block = release.own_memory.get();
+    return {block, std::move(release)};
+  }
   // Each block leaves at most one gap, so a release never has to allocate.
   if (gaps_.capacity() <= blocks_) gaps_.reserve(2 * blocks_ + 16);
+  Release release{this, {}, bytes, Charge(bytes, Charge::kJob), nullptr};
   // The padding also keeps blocks of 4 KB multiples from competing for the same cache sets.
-  Release release{this, take((uint64_t{bytes} / kAlignment + 1) * kAlignment), bytes, nullptr};
+  release.range = take((uint64_t{bytes} / kAlignment + 1) * kAlignment);
   const auto [offset, size] = release.range;
   void* block = nullptr;
   if (offset + size <= capacity_) {
@@ -117,7 +135,6 @@ bool Arena::holds(const Tensor& tensor) {
 }
 
 Arena::Range Arena::take(uint64_t bytes) {
-  used_ += bytes;
   ++blocks_;
   auto best = gaps_.end();
   for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
@@ -133,7 +150,6 @@ Arena::Range Arena::take(uint64_t bytes) {
 }
 
 void Arena::give_back(Range range) {
-  used_ -= range.bytes;
   --blocks_;
   auto next = std::ranges::lower_bound(gaps_, range.offset, {}, &Range::offset);
   if (next != gaps_.end() && range.offset + range.bytes == next->offset) {

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <mutex>
 
 #include "backend/kernels.h"
+#include "base/job.h"
 
 namespace isonnx {
 
-// Passes all work on, and counts the operations of products, for a profile.
+// Passes all work on. It counts the operations of products, for a profile, and first spends the
+// work from the job's budget. Both follow from a problem's sizes alone, and so are the same
+// everywhere.
 class CountingKernels final : public Kernels {
  public:
   explicit CountingKernels(Kernels& inner) : inner_(inner) {}
@@ -26,14 +30,41 @@ class CountingKernels final : public Kernels {
       operations_ += counting.operations_;
     });
   }
-  void elementwise(const ElementwiseProblem& problem) override { inner_.elementwise(problem); }
-  void copy(const CopyProblem& problem) override { inner_.copy(problem); }
-  void gather(const GatherProblem& problem) override { inner_.gather(problem); }
-  void resample(const ResampleProblem& problem) override { inner_.resample(problem); }
-  void reduce(const ReduceProblem& problem) override { inner_.reduce(problem); }
-  void softmax(const SoftmaxProblem& problem) override { inner_.softmax(problem); }
-  void normalize(const NormalizeProblem& problem) override { inner_.normalize(problem); }
-  void pool(const PoolProblem& problem) override { inner_.pool(problem); }
+  void elementwise(const ElementwiseProblem& problem) override {
+    spend({element_count(problem.shape)});
+    inner_.elementwise(problem);
+  }
+  void copy(const CopyProblem& problem) override {
+    spend({element_count(problem.shape)});
+    inner_.copy(problem);
+  }
+  void gather(const GatherProblem& problem) override {
+    spend({problem.split.outer, problem.index_count, problem.split.inner});
+    inner_.gather(problem);
+  }
+  void resample(const ResampleProblem& problem) override {
+    spend({problem.split.outer, problem.output_length, problem.taps, problem.split.inner});
+    inner_.resample(problem);
+  }
+  void reduce(const ReduceProblem& problem) override {
+    spend({problem.split.outer, problem.split.length, problem.split.inner});
+    inner_.reduce(problem);
+  }
+  void softmax(const SoftmaxProblem& problem) override {
+    spend({problem.rows, problem.length});
+    inner_.softmax(problem);
+  }
+  void normalize(const NormalizeProblem& problem) override {
+    spend({problem.rows, problem.length});
+    inner_.normalize(problem);
+  }
+  void pool(const PoolProblem& problem) override {
+    const auto& [depth, height, width] = problem.window;
+    const auto taps = [](const WindowAxis& axis) { return std::min(axis.taps, axis.input); };
+    spend({problem.images, problem.channels, depth.output, height.output, width.output, taps(depth),
+           taps(height), taps(width)});
+    inner_.pool(problem);
+  }
 
   void gemm(const GemmProblem& problem) override {
     count({element_count(problem.batch), problem.rows, problem.columns, problem.depth});
@@ -57,10 +88,20 @@ class CountingKernels final : public Kernels {
   }
 
  private:
-  void count(std::initializer_list<int64_t> sizes) {
-    double operations = 2;
-    for (const int64_t size : sizes) operations *= static_cast<double>(size);
-    operations_ += operations;
+  using Factors = std::initializer_list<int64_t>;
+
+  static double product_of(Factors sizes) {
+    double product = 1;
+    for (const int64_t size : sizes) product *= static_cast<double>(size);
+    return product;
+  }
+  static void spend(Factors sizes) {
+    constexpr double kStepsOfCall = 64;
+    spend_work(kStepsOfCall + product_of(sizes));
+  }
+  void count(Factors sizes) {
+    operations_ += 2 * product_of(sizes);
+    spend(sizes);
   }
 
   Kernels& inner_;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <utility>
 
+#include "base/texts.h"
 #include "executor/counting_kernels.h"
 
 namespace isonnx {
@@ -98,7 +99,6 @@ class Executor::StepContext final : public Context {
   bool wants_cache(size_t index) const override {
     return has_output(index) && write(index).may_be_cache && !step_.on_device;
   }
-  void check_room(size_t bytes) const override { workspace_.check_room(bytes); }
 
   Tensor scratch(ElementType type, const Shape& shape) override {
     return workspace_.allocate(type, shape, location_);
@@ -186,10 +186,9 @@ void Executor::release(std::span<const SlotIndex> slots) {
   }
 }
 
-void Executor::check_abort() const {
-  if (options_->abort != nullptr && options_->abort->load(std::memory_order_relaxed)) {
-    fail(ErrorCode::kAborted, "the run was aborted");
-  }
+// A deadline needs the clock, which costs as much as a small node. Long nodes look for themselves.
+void Executor::heed_job() {
+  if (job_->is_aborted() || ++steps_done_ % 64 == 0) check_abort();
 }
 
 void Executor::run_step(const Step& step, Kernels& kernels) {
@@ -197,6 +196,7 @@ void Executor::run_step(const Step& step, Kernels& kernels) {
     if (step.on_device) workspace_.begin_device_work(*step.node);
     StepContext context(*this, step, kernels);
     step.run(context);
+    Texts::settle(*job_);
   } catch (const QueuedError&) {
     throw;
   } catch (...) {
@@ -238,18 +238,21 @@ void Executor::observe_step(const Step& step) {
 }
 
 void Executor::run_steps(const Block& block) {
-  check_abort();
+  heed_job();
   for (const Step& step : block.steps) {
     if (&block.steps.back() - &step >= 2 * kStepsAhead) fetch((&step)[kStepsAhead]);
     Kernels& kernels = workspace_.kernels(location_of(step));
     if (options_->profile != nullptr) {
       profile_step(step, kernels);
+    } else if (job_->counts_work()) {
+      CountingKernels counting(kernels);
+      run_step(step, counting);
     } else {
       run_step(step, kernels);
     }
     if (options_->observe) observe_step(step);
     release(step.releases);
-    check_abort();
+    heed_job();
   }
 }
 
@@ -273,12 +276,16 @@ void Executor::run(FunctionRef<Value(size_t index)> input,
                    FunctionRef<void(size_t index, Value)> output, const RunOptions& options,
                    RandomState random) {
   options_ = &options;
+  job_ = Job::current();
   random_ = random;
   draws_.clear();
   if (options.profile != nullptr) began_ = std::chrono::steady_clock::now();
   const Block& block = plan_.blocks.at(plan_.main_graph);
   try {
-    for (size_t i = 0; i < block.inputs.size(); ++i) slots_[block.inputs[i]].value = input(i);
+    for (size_t i = 0; i < block.inputs.size(); ++i) {
+      Value& value = slots_[block.inputs[i]].value = input(i);
+      if (value.is_sequence()) value = SharedSequence(std::move(value)).as_value();
+    }
     workspace_.begin_run();
     run_steps(block);
     for (size_t i = 0; i < block.outputs.size(); ++i) output(i, take(block.outputs[i]));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
+#include "base/job.h"
 #include "executor/plan.h"
 #include "executor/workspace.h"
 
@@ -19,8 +20,8 @@ class Executor {
 
   Workspace& workspace() { return workspace_; }
 
-  // `input` is asked for each of the main graph's inputs. `output` gets each of its outputs, whose
-  // memory may belong to the run or to an input: see Workspace::deliver.
+  // Needs a job. `input` is asked for each of the main graph's inputs. `output` gets each of its
+  // outputs, whose memory may belong to the run or to an input: see Workspace::deliver.
   void run(FunctionRef<Value(size_t index)> input, FunctionRef<void(size_t index, Value)> output,
            const RunOptions& options, RandomState random);
 
@@ -29,10 +30,10 @@ class Executor {
 
   void run_steps(const Block& block);
   void run_step(const Step& step, Kernels& kernels);
+  void heed_job();
   void profile_step(const Step& step, Kernels& kernels);
   void observe_step(const Step& step);
   void run_subgraph(const Graph& graph, std::span<Value> inputs, std::span<Value> outputs);
-  void check_abort() const;
   void release(std::span<const SlotIndex> slots);
 
   const Tensor& tensor_in(SlotIndex slot, Location location);
@@ -43,6 +44,8 @@ class Executor {
   Workspace workspace_;
   std::vector<Slot> slots_;
   const RunOptions* options_ = nullptr;
+  Job* job_ = nullptr;
+  unsigned steps_done_ = 0;
   std::chrono::steady_clock::time_point began_;
   double host_operations_ = 0;  // Of the step that is being profiled.
   RandomState random_{};

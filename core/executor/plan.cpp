@@ -86,6 +86,7 @@ class Planner {
   }
 
   Step make_step(const Node& node, const Graph& graph) try {
+    check_abort();
     Step step{operator_of(node).make(node), &node, placement_.place(node), {}, {}, {}};
     plan_.placement.push_back({node.reported_type(), node.label(),
                                std::string(step.on_device ? provider_->name() : "cpu"),

@@ -7,7 +7,10 @@
 #include "backend/canonical_nan.h"
 #include "backend/program_builder.h"
 #include "base/deferred_copy.h"
+#include "base/elements.h"
+#include "base/job.h"
 #include "base/memory.h"
+#include "base/os/resources.h"
 #include "base/shapes.h"
 #include "ops/tensor_work.h"
 
@@ -24,6 +27,12 @@ Program nan_canonicalizer(ElementType compute_type) {
   return program;
 }
 
+// The arena takes its memory before a run, which must not starve that run or others.
+size_t most_for_arena(const WorkspaceSettings& settings) {
+  const uint64_t share = std::min<uint64_t>(resources().memory, SIZE_MAX) / 12;
+  return std::min(static_cast<size_t>(share), settings.memory_limit.value_or(SIZE_MAX));
+}
+
 }  // namespace
 
 Workspace::Workspace(const WorkspaceSettings& settings)
@@ -34,14 +43,15 @@ Workspace::Workspace(const WorkspaceSettings& settings)
                     [this](ElementType type, const Shape& shape) {
                       return allocate(type, shape, Location::kHost);
                     }),
-      host_arena_(allocate_bytes, settings.memory_limit, settings.poison) {
+      host_arena_(allocate_kept_bytes, most_for_arena(settings), settings.poison) {
   if (provider_ == nullptr) return;
   queue_ = provider_->make_queue();
   device_arena_.emplace([this](size_t bytes) { return provider_->allocate(bytes); },
-                        settings.memory_limit, false);
+                        settings.memory_limit.value_or(SIZE_MAX), false);
 }
 
 void Workspace::begin_run() {
+  threads_.begin_run();
   host_arena_.begin_run();
   results_.age();
   if (device_arena_) device_arena_->begin_run();
@@ -50,6 +60,16 @@ void Workspace::begin_run() {
 void Workspace::finish() {
   threads_.release_workers();
   if (queue_ != nullptr) queue_->finish();
+}
+
+size_t Workspace::trim() {
+  return host_arena_.end_run() + threads_.trim_scratch(true) + results_.kept_bytes();
+}
+
+void Workspace::clear() {
+  host_arena_.clear();
+  threads_.trim_scratch(false);
+  results_.clear();
 }
 
 Tensor Workspace::allocate(ElementType type, const Shape& shape, Location location) {
@@ -61,9 +81,10 @@ Tensor Workspace::allocate(ElementType type, const Shape& shape, Location locati
 
 Tensor Workspace::allocate_result(ElementType type, const Shape& shape) {
   const size_t bytes = checked_byte_size(type, shape);
-  host_arena_.check_room(bytes);
-  if (type == ElementType::kString) return allocate_tensor(type, shape);
-  return {type, shape, results_.allocate(bytes)};
+  if (type == ElementType::kString || bytes < BlockPool::kLeastBytes) {
+    return allocate_tensor(type, shape);
+  }
+  return {type, shape, results_.allocate(bytes, Charge(bytes, Charge::kJob))};
 }
 
 Tensor Workspace::transferred(const Tensor& tensor) {
@@ -79,10 +100,9 @@ Tensor Workspace::transferred(const Tensor& tensor) {
 }
 
 Tensor Workspace::result_copy_of(const Tensor& tensor) {
-  if (tensor.location() != Location::kHost || tensor.type() == ElementType::kString)
-    return tensor.clone();
-  Tensor copy(tensor.type(), tensor.shape(), results_.allocate(tensor.byte_size()));
-  std::copy_n(tensor.data<std::byte>(), tensor.byte_size(), copy.data<std::byte>());
+  if (tensor.location() != Location::kHost) return tensor.clone();
+  Tensor copy = allocate_result(tensor.type(), tensor.shape());
+  copy_elements(tensor, 0, copy, 0, tensor.size());
   return copy;
 }
 
@@ -109,12 +129,27 @@ Tensor Workspace::deliver_on_device(const Tensor& tensor) {
   return result;
 }
 
+Sequence Workspace::deliver_sequence(const SharedSequence& sequence) {
+  Sequence items;
+  items.reserve(static_cast<size_t>(sequence.size()));
+  Pace pace;
+  for (int64_t i = 0; i < sequence.size(); ++i) {
+    const Value& item = sequence.at(i);
+    const Tensor& given = item.is_map() ? item.map().values : item.tensor();
+    pace(256 + given.size());
+    // The item's place in the list is paid for as long as its elements live.
+    const Tensor copy = deliver_tensor(given);
+    Tensor paid(copy.type(), copy.shape(), with_charge(copy.storage(), Charge(sizeof(Value))));
+    items.push_back(item.is_map() ? Value(Map{deliver_tensor(item.map().keys), std::move(paid)})
+                                  : Value(std::move(paid)));
+  }
+  return items;
+}
+
 Value Workspace::deliver(Value value, const RunOptions& options) {
   if (value.is_map())
     return Map{deliver_tensor(value.map().keys), deliver_tensor(value.map().values)};
-  if (value.is_sequence()) {
-    for (Value& item : value.sequence()) item = deliver(std::move(item), {});
-  }
+  if (SharedSequence::is_in(value)) return deliver_sequence(SharedSequence(std::move(value)));
   if (!value.is_tensor()) return value;
 
   Tensor tensor = std::move(value.tensor());

@@ -6,6 +6,7 @@
 #include "backend/provider.h"
 #include "base/block_pool.h"
 #include "base/memory.h"
+#include "base/shared_sequence.h"
 #include "base/threads.h"
 #include "cpu/cpu_kernels.h"
 #include "cpu/host/cpu_host_kernels.h"
@@ -19,7 +20,7 @@ struct WorkspaceSettings {
   Numerics numerics = Numerics::kFused;
   int threads = 1;
   Provider* provider = nullptr;
-  size_t memory_limit = SIZE_MAX;
+  std::optional<size_t> memory_limit;
   bool poison = false;
 };
 
@@ -32,6 +33,10 @@ class Workspace {
   void begin_device_work(const Node& node) { queue_->set_node(&node); }
   // Waits for the device, and throws what went wrong on it.
   void finish();
+  // After a run. Frees what it had no use for, and returns how much host memory is kept.
+  size_t trim();
+  // Frees all host memory until the next run.
+  void clear();
 
   HostKernels& host_kernels() { return host_kernels_; }
   Kernels& kernels(Location location) {
@@ -42,7 +47,6 @@ class Workspace {
   Tensor allocate(ElementType type, const Shape& shape, Location location);
   // An uninitialized host tensor that can be given to the caller.
   Tensor allocate_result(ElementType type, const Shape& shape);
-  void check_room(size_t bytes) const { host_arena_.check_room(bytes); }
 
   // A copy on the device of a host tensor, or the reverse, for this run.
   Tensor transferred(const Tensor& tensor);
@@ -53,6 +57,7 @@ class Workspace {
  private:
   Tensor result_copy_of(const Tensor& tensor);
   Tensor deliver_tensor(Tensor tensor);
+  Sequence deliver_sequence(const SharedSequence& sequence);
   Tensor deliver_on_device(const Tensor& tensor);
 
   Provider* provider_;
@@ -61,7 +66,7 @@ class Workspace {
   CpuHostKernels host_kernels_;
   std::unique_ptr<Queue> queue_;
   Arena host_arena_;
-  BlockPool results_{allocate_bytes};  // What the caller has let go of serves the next run.
+  BlockPool results_{allocate_kept_bytes};  // What the caller has let go of serves the next run.
   std::optional<Arena> device_arena_;
 };
 

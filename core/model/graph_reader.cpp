@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/job.h"
 #include "model/attributes.h"
 #include "model/control_flow_types.h"
 #include "model/limits.h"
@@ -51,11 +52,13 @@ struct GraphReader::Site {
 };
 
 void GraphReader::spend(size_t nodes, size_t bytes) {
+  check_abort();
   check_node_count(nodes_ += nodes);
   check_inlined_bytes(bytes_ += bytes);
 }
 
 Tensor GraphReader::read_weights(const onnx::TensorProto& proto, bool is_read_once) {
+  check_abort();
   if (const auto found = weights_.find(&proto); found != weights_.end()) {
     return is_read_once ? std::move(weights_.extract(found).mapped()) : found->second;
   }

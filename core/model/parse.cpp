@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/job.h"
+#include "base/memory.h"
 #include "base/os/files.h"
 #include "model/limits.h"
 
@@ -59,13 +61,14 @@ void check_size(uint64_t size) {
 ParsedModel parse(ByteReader read, uint64_t size) {
   check_size(size);
   std::optional<ParsedModel> parsed = parse_piecewise(read, static_cast<int>(size));
+  check_abort();
   if (!parsed || !parsed->proto->has_graph()) fail_to_parse(read, size);
   return std::move(*parsed);
 }
 
 auto reader_of(std::span<const std::byte> bytes) {
   return [bytes](uint64_t offset, std::span<std::byte> destination) {
-    std::ranges::copy(bytes.subspan(offset, destination.size()), destination.begin());
+    copy_bytes(destination.data(), bytes.subspan(offset).data(), destination.size());
   };
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "base/job.h"
 #include "isonnx/error.h"
 #include "model/limits.h"
 #include "model/tensor_proto.h"
@@ -39,6 +40,7 @@ class PieceStream final : public io::CopyingInputStream {
     const int offset = rest_.begin;
     const int count = Skip(room);
     try {
+      check_abort();
       read_(offset, {static_cast<std::byte*>(buffer), static_cast<size_t>(count)});
     } catch (const Error&) {
       // Protobuf takes this for the end. The bytes that stay unread show that it was not.

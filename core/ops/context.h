@@ -7,7 +7,9 @@
 
 #include "backend/host_kernels.h"
 #include "backend/kernels.h"
+#include "base/charge.h"
 #include "base/fail.h"
+#include "base/job.h"
 #include "base/shapes.h"
 #include "graph/graph.h"
 
@@ -36,7 +38,7 @@ class Context {
   virtual const Shape& input_shape(size_t index) = 0;
   // Never moves the tensor either, which may thus be on a device or be a cache.
   virtual const Tensor& stored_input(size_t index) = 0;
-  // An input of any kind, on the host.
+  // An input of any kind, on the host. A sequence is a SharedSequence.
   virtual const Value& input_value(size_t index) = 0;
   // Likewise, but moved instead of copied if this is its last use.
   virtual Value take_input(size_t index) = 0;
@@ -51,8 +53,6 @@ class Context {
   virtual void set_output(size_t index, Value value) = 0;
   // Whether the caller would take this output as a tensor of Location::kCache.
   virtual bool wants_cache(size_t index) const = 0;
-  // Throws if the memory limit leaves no room for such a cache.
-  virtual void check_room(size_t bytes) const = 0;
 
   // Uninitialized memory from the run's arena, which is free again when its last copy dies.
   virtual Tensor scratch(ElementType type, const Shape& shape) = 0;

@@ -19,7 +19,9 @@ bool is_view_of_input(const Tensor& tensor, const Node& node) {
 
 }  // namespace
 
-std::vector<Value> evaluate(const Node& node, Numerics numerics, size_t memory_limit) {
+std::vector<Value> evaluate(const Node& node, Numerics numerics, size_t memory_limit,
+                            double& work) {
+  const Job job({.own_memory = memory_limit, .work = &work});
   Model model;
   Node& copy = model.graph.nodes.emplace_back(node);
   for (Variable*& input : copy.inputs) {
@@ -39,9 +41,7 @@ std::vector<Value> evaluate(const Node& node, Numerics numerics, size_t memory_l
 
   lower(model);
   const Plan plan = make_plan(model, nullptr);
-  Executor executor(plan, {.instruction_set = &find_instruction_set(""),
-                           .numerics = numerics,
-                           .memory_limit = memory_limit});
+  Executor executor(plan, {.instruction_set = &find_instruction_set(""), .numerics = numerics});
   std::vector<Value> results(node.outputs.size());
   const auto keep = [&](size_t index, Value value) {
     // Delivery gives the NaNs that a kernel made the same bits on every target.

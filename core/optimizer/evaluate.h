@@ -9,8 +9,8 @@
 namespace isonnx {
 
 // Runs a node that has only constant inputs and no subgraph, on the CPU and exactly as a session
-// would. Throws what the session would throw, and OUT_OF_MEMORY if it needs over `memory_limit`.
-// The results own their memory, or share that of the inputs.
-std::vector<Value> evaluate(const Node& node, Numerics numerics, size_t memory_limit);
+// would. Throws what the session would throw, and also if it needs over `memory_limit`, or more
+// steps than are left of `work`. The results own their memory, or share that of the inputs.
+std::vector<Value> evaluate(const Node& node, Numerics numerics, size_t memory_limit, double& work);
 
 }  // namespace isonnx

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/job.h"
 #include "optimizer/lower/lower.h"
 #include "optimizer/passes/passes.h"
 
@@ -81,6 +82,7 @@ class Pipeline {
   }
 
   void run(Pass pass, FunctionRef<int64_t()> action) {
+    check_abort();
     if (is_enabled(pass)) rewrites_[pass] += action();
   }
 

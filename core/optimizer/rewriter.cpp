@@ -3,6 +3,7 @@
 #include <iterator>
 #include <utility>
 
+#include "base/job.h"
 #include "ops/registry.h"
 #include "optimizer/uses.h"
 
@@ -130,6 +131,7 @@ void Rewriter::rebuild(Graph& graph) {
 }
 
 void Rewriter::process(Node node) {
+  check_abort();
   for (Variable*& input : node.inputs) input = resolve(input);
   const std::vector<Graph*> subgraphs = node.subgraphs();
   if (subgraphs.empty()) infer_facts(node, analysis_);

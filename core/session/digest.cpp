@@ -24,8 +24,10 @@ Digest::Digest() : state_(std::make_unique<mbedtls_sha256_context>()) {
 Digest::~Digest() = default;
 
 Digest& Digest::add_bytes(std::span<const std::byte> bytes) {
-  mbedtls_sha256_update(state_.get(), reinterpret_cast<const unsigned char*>(bytes.data()),
-                        bytes.size());
+  const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
+  pace_.in_parts(static_cast<int64_t>(bytes.size()), [&](int64_t begin, int64_t end) {
+    mbedtls_sha256_update(state_.get(), first + begin, static_cast<size_t>(end - begin));
+  });
   return *this;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/job.h"
 #include "isonnx/value.h"
 
 struct mbedtls_sha256_context;
@@ -31,6 +32,7 @@ class Digest {
   void add_value(const Value& value);
 
   std::unique_ptr<mbedtls_sha256_context> state_;
+  Pace pace_;
 };
 
 }  // namespace isonnx

@@ -1,6 +1,8 @@
 #include "session/feeds.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <span>
 #include <string>
 
@@ -110,9 +112,8 @@ void check_shape(const Tensor& tensor, const std::vector<Dimension>& declared) {
 }
 
 template <typename Items, typename NameOf>
-void expect_known(const char* what, const std::string& name, const Items& items,
-                  const NameOf& name_of_item) {
-  if (std::ranges::find(items, name, name_of_item) != items.end()) return;
+[[noreturn]] void fail_unknown(const char* what, std::string_view name, const Items& items,
+                               const NameOf& name_of_item) {
   constexpr size_t kEnough = 400;
   std::string known;
   for (const auto& item : items) {
@@ -130,15 +131,26 @@ void expect_known(const char* what, const std::string& name, const Items& items,
 void check_input_names(const Model& model, const NamedValues& feeds) {
   const auto is_fed = [&](const ModelInput& input) { return feeds.contains(input.info.name); };
   if (std::ranges::count_if(model.inputs, is_fed) == std::ssize(feeds)) return;
-  for (const auto& [name, value] : feeds) {
-    expect_known("input", name, model.inputs,
-                 [](const ModelInput& input) -> const std::string& { return input.info.name; });
-  }
+  std::set<std::string_view> unknown;
+  for (const auto& [name, value] : feeds) unknown.insert(name);
+  for (const ModelInput& input : model.inputs) unknown.erase(input.info.name);
+  if (unknown.empty()) return;
+  fail_unknown("input", *unknown.begin(), model.inputs,
+               [](const ModelInput& input) -> const std::string& { return input.info.name; });
 }
 
-void check_output_names(const Model& model, const std::vector<std::string>& names) {
+OutputChoice::OutputChoice(const Model& model, const std::vector<std::string>& names) {
+  if (names.empty()) return;
+  std::map<std::string_view, bool> is_found;
+  for (const std::string& name : names) is_found[name] = false;
+  for (const ValueInfo& output : model.outputs) {
+    const auto entry = is_found.find(output.name);
+    is_chosen_.push_back(entry != is_found.end());
+    if (entry != is_found.end()) entry->second = true;
+  }
   for (const std::string& name : names) {
-    expect_known("output", name, model.outputs,
+    if (is_found[name]) continue;
+    fail_unknown("output", name, model.outputs,
                  [](const ValueInfo& output) -> const std::string& { return output.name; });
   }
 }

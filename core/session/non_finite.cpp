@@ -43,7 +43,7 @@ class Search {
 }  // namespace
 
 std::vector<NonFinite> find_non_finite(const ModelSource& model, SessionOptions options,
-                                       const NamedValues& inputs, const std::atomic<bool>& abort) {
+                                       const NamedValues& inputs) {
   options.optimize = false;
   const Session session = load_session(model, options);
   std::vector<NonFinite> findings;
@@ -53,7 +53,7 @@ std::vector<NonFinite> find_non_finite(const ModelSource& model, SessionOptions 
   const auto observe = [&](const ObservedValue& output) {
     among_nodes.visit(output, output.value);
   };
-  session.run(inputs, {.abort = &abort, .observe = observe});
+  session.run(inputs, {.observe = observe});
   return findings;
 }
 

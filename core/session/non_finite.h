@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -23,6 +22,6 @@ struct NonFinite {
 // that holds a NaN, among the inputs and then among the nodes' outputs. Masks hold infinities on
 // purpose, so the search goes on after one.
 std::vector<NonFinite> find_non_finite(const ModelSource& model, SessionOptions options,
-                                       const NamedValues& inputs, const std::atomic<bool>& abort);
+                                       const NamedValues& inputs);
 
 }  // namespace isonnx

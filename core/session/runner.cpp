@@ -1,6 +1,5 @@
 #include "session/runner.h"
 
-#include <algorithm>
 #include <memory>
 #include <string>
 #include <utility>
@@ -8,7 +7,6 @@
 #include "executor/placement.h"
 #include "optimizer/lower/lower.h"
 #include "optimizer/optimizer.h"
-#include "session/feeds.h"
 
 namespace isonnx {
 
@@ -36,14 +34,43 @@ void Runner::specialize_model(const SessionOptions& options, SessionReport& repo
 }
 
 std::unique_ptr<Executor> Runner::borrow_executor() {
-  const std::lock_guard lock(mutex_);
-  if (idle_executors_.empty()) return std::make_unique<Executor>(plan_, settings_);
-  std::unique_ptr<Executor> executor = std::move(idle_executors_.back());
-  idle_executors_.pop_back();
+  std::unique_lock lock(mutex_);
+  if (idle_.empty()) {
+    lock.unlock();
+    return std::make_unique<Executor>(plan_, settings_);
+  }
+  std::unique_ptr<Executor> executor = std::move(idle_.back().executor);
+  idle_.pop_back();
   return executor;
 }
 
-NamedValues Runner::run(const NamedValues& feeds, const RunOptions& options, RandomState random) {
+void Runner::give_back(std::unique_ptr<Executor> executor) {
+  constexpr size_t kWorthFreeing = 256 << 10;
+  const bool holds_memory = executor->workspace().trim() >= kWorthFreeing;
+  {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back({std::move(executor), holds_memory});
+  }
+  if (holds_memory) IdleMemory::schedule();
+}
+
+IdleMemory::Outcome Runner::sweep(bool is_urgent) {
+  IdleMemory::Outcome outcome;
+  const std::lock_guard lock(mutex_);
+  for (Idle& idle : idle_) {
+    if (idle.holds_memory && (is_urgent || std::exchange(idle.was_swept, true))) {
+      idle.executor->workspace().clear();
+      idle.holds_memory = false;
+      outcome.has_freed = true;
+    }
+    outcome.holds_more |= idle.holds_memory;
+  }
+  return outcome;
+}
+
+NamedValues Runner::run(const NamedValues& feeds, const OutputChoice& outputs,
+                        const RunOptions& options, RandomState random) {
+  const Job job({.own_memory = settings_.memory_limit.value_or(SIZE_MAX)});
   // After a failure the executor is dropped, which returns whatever memory that run took.
   std::unique_ptr<Executor> executor = borrow_executor();
   NamedValues results;
@@ -51,14 +78,18 @@ NamedValues Runner::run(const NamedValues& feeds, const RunOptions& options, Ran
     return input_value(model_.inputs[index], feeds, settings_.provider != nullptr);
   };
   const auto output = [&](size_t index, Value value) {
+    if (!outputs.has(index)) return;
     const std::string& name = model_.outputs[index].name;
-    if (options.outputs.empty() || std::ranges::count(options.outputs, name) > 0) {
+    try {
       results[name] = executor->workspace().deliver(std::move(value), options);
+    } catch (const QueuedError&) {
+      throw;
+    } catch (...) {
+      rethrow_at(text_of("output '", name, "'"));
     }
   };
   executor->run(input, output, options, random);
-  const std::lock_guard lock(mutex_);
-  idle_executors_.push_back(std::move(executor));
+  give_back(std::move(executor));
   return results;
 }
 

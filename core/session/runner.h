@@ -4,9 +4,11 @@
 #include <mutex>
 #include <vector>
 
+#include "base/idle_memory.h"
 #include "executor/executor.h"
 #include "graph/model.h"
 #include "isonnx/session.h"
+#include "session/feeds.h"
 
 namespace isonnx {
 
@@ -18,17 +20,27 @@ class Runner {
          SessionReport& report);
 
   const Model& model() const { return model_; }
-  NamedValues run(const NamedValues& feeds, const RunOptions& options, RandomState random);
+  NamedValues run(const NamedValues& feeds, const OutputChoice& outputs, const RunOptions& options,
+                  RandomState random);
 
  private:
+  struct Idle {
+    std::unique_ptr<Executor> executor;
+    bool holds_memory;
+    bool was_swept = false;
+  };
+
   void specialize_model(const SessionOptions& options, SessionReport& report);
   std::unique_ptr<Executor> borrow_executor();
+  void give_back(std::unique_ptr<Executor> executor);
+  IdleMemory::Outcome sweep(bool is_urgent);
 
   Model model_;
   WorkspaceSettings settings_;
   Plan plan_;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Executor>> idle_executors_;
+  std::vector<Idle> idle_;
+  IdleMemory idle_memory_{[this](bool is_urgent) { return sweep(is_urgent); }};
 };
 
 }  // namespace isonnx

@@ -3,13 +3,12 @@
 #include <atomic>
 #include <memory>
 #include <new>
-#include <optional>
 
 #include "base/fail.h"
 #include "wire/commands.h"
 
 struct isonnx_context {
-  std::optional<isonnx::Session> session;
+  isonnx::SharedSession session;
   isonnx::KeptCaches caches;
   std::atomic<bool> aborted = false;
   std::atomic<bool> is_busy = false;
@@ -52,6 +51,12 @@ void serve(isonnx_context& context, const isonnx_message& message, const isonnx_
 }  // namespace isonnx
 
 isonnx_context* isonnx_context_new() { return new (std::nothrow) isonnx_context; }
+
+isonnx_context* isonnx_context_share(const isonnx_context* context) {
+  isonnx_context* other = isonnx_context_new();
+  if (other != nullptr) other->session.set(context->session.get());
+  return other;
+}
 
 void isonnx_context_free(isonnx_context* context) { delete context; }
 

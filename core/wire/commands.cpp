@@ -1,5 +1,7 @@
 #include "wire/commands.h"
 
+#include <algorithm>
+#include <chrono>
 #include <memory>
 #include <span>
 #include <string>
@@ -8,7 +10,9 @@
 #include <vector>
 
 #include "base/fail.h"
+#include "base/job.h"
 #include "session/cast.h"
+#include "session/loaded_model.h"
 #include "session/model_source.h"
 #include "wire/layouts.h"
 
@@ -29,33 +33,51 @@ SessionOptions with_reader(SessionOptions options, const Call& call) {
   return options;
 }
 
+// Only this call could replace it.
+const Session& session_of(const Call& call) {
+  const Session* session = call.session.get().get();
+  if (session == nullptr) fail(ErrorCode::kInvalidArgument, "no model is loaded");
+  return *session;
+}
+
 OwnBytes::Type owned(std::vector<std::byte> bytes) {
   return std::make_shared<std::vector<std::byte>>(std::move(bytes));
 }
 
 void serve(const Call& call, LoadRequest& request, LoadReply& reply) {
-  const Session& session =
-      call.session.emplace(load_session(request.model, with_reader(request.options, call)));
+  request.options.receipts = request.receipts.value_or(false);
+  const auto loaded = std::make_shared<const Session>(
+      load_session(request.model, with_reader(request.options, call)));
+  const Session& session = *loaded;
+  call.session.set(loaded);
+  for (const ValueInfo& input : session.inputs_with_defaults()) {
+    reply.inputs_with_defaults.push_back(input.name);
+  }
   reply.inputs = session.inputs();
   reply.outputs = session.outputs();
   reply.report = session.report();
 }
 
 void serve(const Call& call, RunRequest& request, RunReply& reply) {
-  if (!call.session) fail(ErrorCode::kInvalidArgument, "no model is loaded");
-  RunOptions options;
-  options.outputs = std::move(request.outputs);
-  options.abort = &call.aborted;
+  const Session& session = session_of(call);
+  Job::Terms terms{.process_memory = LoadedModel::of(session).settings().memory_limit.value_or(0)};
+  if (request.milliseconds) {
+    const auto allowed = std::clamp<int64_t>(*request.milliseconds, 0, INT32_MAX);
+    terms.deadline = Job::Clock::now() + std::chrono::milliseconds(allowed);
+  }
+  const Job job(terms);
+  RunOptions options{
+      .outputs = std::move(request.outputs), .seed = request.seed, .number = request.number};
   if (request.profiles) options.profile = &reply.profile;
   options.keep_caches = true;
   call.caches.feed(request.caches, request.inputs);
-  reply.outputs = call.session->run(request.inputs, options);
+  reply.outputs = session.run(request.inputs, options);
   reply.caches = call.caches.replace(request.caches, reply.outputs);
 }
 
 void serve(const Call& call, UnloadRequest& /*request*/, UnloadReply& /*reply*/) {
   call.caches = {};
-  call.session.reset();
+  call.session.set(nullptr);
 }
 
 void serve(const Call& call, OptimizeRequest& request, OptimizeReply& reply) {
@@ -75,7 +97,7 @@ void serve(const Call& /*call*/, InstructionSetsRequest& /*request*/, Instructio
 }
 
 void serve(const Call& call, RunWithReceiptRequest& request, RunWithReceiptReply& reply) {
-  ReceiptOptions options{.session = with_reader(request.options, call), .abort = &call.aborted};
+  ReceiptOptions options{.session = with_reader(request.options, call)};
   options.hash_values = request.hash_values;
   RunWithReceipt run = run_with_receipt(request.model, request.inputs, options);
   reply.receipt = std::move(run.receipt);
@@ -83,10 +105,21 @@ void serve(const Call& call, RunWithReceiptRequest& request, RunWithReceiptReply
 }
 
 void serve(const Call& call, VerifyReceiptRequest& request, VerifyReceiptReply& reply) {
-  const ReceiptOptions options{.session = with_reader(request.options, call),
-                               .abort = &call.aborted};
+  const ReceiptOptions options{.session = with_reader(request.options, call)};
   reply.differences =
       verify_receipt(request.model, request.receipt, {request.inputs, request.outputs}, options);
+}
+
+void serve(const Call& call, RecordRunRequest& request, RecordRunReply& reply) {
+  RunWithReceipt run = run_with_receipt(session_of(call), request.inputs,
+                                        {.seed = request.seed, .hash_values = request.hash_values});
+  reply.receipt = std::move(run.receipt);
+  reply.outputs = std::move(run.outputs);
+}
+
+void serve(const Call& call, CheckRunRequest& request, CheckRunReply& reply) {
+  reply.differences =
+      verify_receipt(session_of(call), request.receipt, {request.inputs, request.outputs});
 }
 
 void serve(const Call& /*call*/, RandomInputRequest& request, RandomInputReply& reply) {
@@ -98,8 +131,8 @@ void serve(const Call& /*call*/, OutlineModelRequest& request, ModelOutline& rep
 }
 
 void serve(const Call& call, FindNonFiniteRequest& request, FindNonFiniteReply& reply) {
-  reply.findings = find_non_finite(request.model, with_reader(request.options, call),
-                                   request.inputs, call.aborted);
+  reply.findings =
+      find_non_finite(request.model, with_reader(request.options, call), request.inputs);
 }
 
 void serve(const Call& call, ExposeValuesRequest& request, ExposeValuesReply& reply) {
@@ -127,6 +160,7 @@ void answer(const Call& call, MessageReader& in, MessageWriter& out) {
 }  // namespace
 
 void serve_command(const Call& call, MessageReader& request, MessageWriter& reply) {
+  const Job job({.abort = &call.aborted});
   const auto answer_for = [](int64_t command) {
     switch (command) {
       case ISONNX_LOAD: return answer<LoadRequest, LoadReply>;
@@ -144,6 +178,8 @@ void serve_command(const Call& call, MessageReader& request, MessageWriter& repl
       case ISONNX_PARSE_TENSOR: return answer<ParseTensorRequest, ParseTensorReply>;
       case ISONNX_CAST: return answer<CastRequest, CastReply>;
       case ISONNX_CONVERT_TO_INTEGER: return answer<ConvertToIntegerRequest, ConvertToIntegerReply>;
+      case ISONNX_RECORD_RUN: return answer<RecordRunRequest, RecordRunReply>;
+      case ISONNX_CHECK_RUN: return answer<CheckRunRequest, CheckRunReply>;
       default: fail(ErrorCode::kInvalidArgument, "there is no command ", command);
     }
   };

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <atomic>
-#include <optional>
+#include <memory>
+#include <mutex>
 
 #include "isonnx/session.h"
 #include "wire/kept_caches.h"
@@ -9,9 +10,26 @@
 
 namespace isonnx {
 
+// A context's model, which another context may ask for while a call replaces it.
+class SharedSession {
+ public:
+  std::shared_ptr<const Session> get() const {
+    const std::lock_guard lock(mutex_);
+    return session_;
+  }
+  void set(std::shared_ptr<const Session> session) {
+    const std::lock_guard lock(mutex_);
+    session_.swap(session);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Session> session_;
+};
+
 // One call, and the state of its context.
 struct Call {
-  std::optional<Session>& session;
+  SharedSession& session;
   KeptCaches& caches;
   const std::atomic<bool>& aborted;
   const isonnx_reader* reader;

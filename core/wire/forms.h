@@ -35,11 +35,12 @@ struct Flag {
   static void write(MessageWriter& out, bool value) { out.integer(value); }
 };
 
-// A count of bytes, or a negative number for no limit.
+// A count of bytes, or a negative number for the default.
 struct Limit {
-  using Type = size_t;
+  using Type = std::optional<size_t>;
   static void read(MessageReader& in, Type& value) {
-    value = std::min<uint64_t>(in.integer(), SIZE_MAX);
+    const int64_t bytes = in.integer();
+    if (bytes >= 0) value = std::min<uint64_t>(bytes, SIZE_MAX);
   }
 };
 
@@ -114,6 +115,15 @@ struct List {
   // One that is not there is empty.
   static void write(MessageWriter& out, const std::optional<Type>& items) {
     write(out, items.value_or(Type()));
+  }
+};
+
+// A flag, and if that is set an item. At the end of a request it may be left out.
+template <typename Item>
+struct Optional {
+  using Type = std::optional<typename Item::Type>;
+  static void read(MessageReader& in, Type& value) {
+    if (!in.is_at_end() && in.flag()) Item::read(in, value.emplace());
   }
 };
 

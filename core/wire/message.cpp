@@ -1,11 +1,13 @@
 #include "wire/message.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <utility>
 
 #include "base/elements.h"
 #include "base/fail.h"
+#include "base/job.h"
 #include "base/memory.h"
 #include "base/packed_bits.h"
 
@@ -16,6 +18,10 @@ enum ValueTag : uint8_t { kNone, kTensor, kSequence, kMap };
 
 constexpr int kMaxNesting = 8;
 constexpr double kLargestInteger = 0x1p53;
+// Roughly what JavaScript needs for a string or a number in a map, and for a tensor.
+constexpr size_t kBytesOfItem = 32;
+constexpr size_t kBytesOfArray = 512;
+constexpr size_t kLargeBuffer = 1024;
 
 void expect(bool condition) {
   if (!condition) fail(ErrorCode::kInvalidArgument, "the request is malformed");
@@ -126,7 +132,21 @@ void MessageWriter::real(double number) {
   outline_.append(reinterpret_cast<const char*>(&number), sizeof number);
 }
 
+// A script's heap gets a quarter of the memory at most, and a process whose heap is full is ended.
+void MessageWriter::count_objects(size_t bytes) {
+  const Job* job = Job::current();
+  if (job == nullptr) return;
+  const size_t most = std::min<size_t>(job->process_limit() / 4, size_t{1} << 31);
+  object_bytes_ += bytes;
+  if (object_bytes_ <= most) return;
+  fail(ErrorCode::kOutOfMemory,
+       "the results have so many tensors, map entries or strings that they "
+       "would take over ",
+       most, " bytes of a script's heap");
+}
+
 void MessageWriter::text(std::string_view text) {
+  count_objects(kBytesOfItem + 2 * text.size());
   integer(text.size());
   outline_ += text;
 }
@@ -137,6 +157,12 @@ void MessageWriter::shape(const Shape& shape) {
 }
 
 void MessageWriter::buffer(std::shared_ptr<const void> data, size_t size) {
+  count_objects(kBytesOfArray);
+  if (size >= kLargeBuffer) {
+    copies_.emplace_back(size, Charge::kProcess);
+  } else {
+    count_objects(size);
+  }
   buffers_.push_back({data.get(), size});
   owners_.push_back(std::move(data));
 }
@@ -165,6 +191,7 @@ void MessageWriter::value(const Value& value) {
     integer(value.sequence().size());
     for (const Value& item : value.sequence()) this->value(item);
   } else if (value.is_map()) {
+    count_objects(kBytesOfItem * 2 * static_cast<size_t>(value.map().keys.size()));
     integer(kMap);
     tensor(value.map().keys);
     tensor(value.map().values);
@@ -177,7 +204,11 @@ void MessageWriter::named_values(const NamedValues& values) {
   integer(values.size());
   for (const auto& [name, item] : values) {
     text(name);
-    value(item);
+    try {
+      value(item);
+    } catch (...) {
+      rethrow_at(text_of("the copy of output '", name, "'"));
+    }
   }
 }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/charge.h"
 #include "isonnx/c_api.h"
 #include "isonnx/value.h"
 
@@ -19,6 +20,7 @@ class MessageReader {
  public:
   explicit MessageReader(const isonnx_message& message);
 
+  bool is_at_end() const { return outline_.empty(); }
   int64_t integer();
   bool flag() { return integer() != 0; }
   uint64_t halves();  // A 64-bit number, as its high and its low half.
@@ -38,7 +40,8 @@ class MessageReader {
   std::span<const std::byte> outline_;
 };
 
-// A message that owns its buffers.
+// A message that owns its buffers. It also counts the copy that a binding makes towards the memory
+// limit, and throws if that would not fit.
 class MessageWriter : public isonnx_message {
  public:
   MessageWriter();
@@ -59,7 +62,10 @@ class MessageWriter : public isonnx_message {
 
  private:
   void value(const Value& value);
+  void count_objects(size_t bytes);
 
+  uint64_t object_bytes_ = 0;
+  std::vector<Charge> copies_;
   std::string outline_;
   std::vector<isonnx_buffer> buffers_;
   std::vector<std::shared_ptr<const void>> owners_;

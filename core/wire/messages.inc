@@ -27,9 +27,10 @@ RECORD(Report, SessionReport,
   FIELD(opsets, Table<Number>) FIELD(skipped_instruction_sets, List<Text>)
   FIELD(advice, List<Text>))
 
-MESSAGE(LoadRequest, FIELD(options, Options) FIELD(model, Source))
+MESSAGE(LoadRequest, FIELD(options, Options) FIELD(model, Source) FIELD(receipts, Optional<Flag>))
 MESSAGE(LoadReply,
-  FIELD(inputs, List<Declared>) FIELD(outputs, List<Declared>) FIELD(report, Report))
+  FIELD(inputs, List<Declared>) FIELD(outputs, List<Declared>) FIELD(report, Report)
+  FIELD(inputs_with_defaults, List<Text>))
 
 RECORD(Reference, CacheReference, FIELD(input, Text) FIELD(output, Text))
 RECORD(Growth, CacheGrowth,
@@ -39,7 +40,8 @@ RECORD(Timing, NodeTime,
   FIELD(start_seconds, Number) FIELD(operations, Number) FIELD(bytes, Number))
 MESSAGE(RunRequest,
   FIELD(outputs, List<Text>) FIELD(profiles, Flag) FIELD(inputs, Values)
-  FIELD(caches, List<Reference>))
+  FIELD(caches, List<Reference>) FIELD(seed, Optional<Halves>) FIELD(number, Optional<Number>)
+  FIELD(milliseconds, Optional<Number>))
 MESSAGE(RunReply, FIELD(caches, List<Growth>) FIELD(outputs, Values) FIELD(profile, List<Timing>))
 
 MESSAGE(UnloadRequest, )
@@ -66,6 +68,14 @@ MESSAGE(VerifyReceiptRequest,
   FIELD(options, Options) FIELD(model, Source) FIELD(receipt, Text) FIELD(inputs, Values)
   FIELD(outputs, Values))
 MESSAGE(VerifyReceiptReply, FIELD(differences, List<Disagreement>))
+
+// The same two, with the context's model.
+MESSAGE(RecordRunRequest,
+  FIELD(hash_values, Flag) FIELD(inputs, Values) FIELD(seed, Optional<Halves>))
+MESSAGE(RecordRunReply, FIELD(receipt, Text) FIELD(outputs, Values))
+
+MESSAGE(CheckRunRequest, FIELD(receipt, Text) FIELD(inputs, Values) FIELD(outputs, Values))
+MESSAGE(CheckRunReply, FIELD(differences, List<Disagreement>))
 
 MESSAGE(RandomInputRequest,
   FIELD(name, Text) FIELD(type, Element) FIELD(shape, Sizes) FIELD(seed, Halves))

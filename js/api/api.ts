@@ -1,5 +1,6 @@
 // The part of the API that depends on the entry point's engine.
 import { throwIfAborted, untilAborted } from '../base/abort.js';
+import { coded, withCode } from '../base/errors.js';
 import type { Engine } from '../engine/engine.js';
 import type { Files } from '../engine/external-data.js';
 import { Loader, callOnce } from '../engine/loader.js';
@@ -80,16 +81,19 @@ export function apiFor(getEngine: () => Promise<Engine>, files?: Files): Api {
       byteLength?: number,
       fourth?: SessionOptions,
     ): Promise<Session> {
-      const isPart = typeof second === 'number';
-      const options = (isPart ? fourth : second) ?? {};
-      const source = isPart ? sliceOf(model, second, byteLength) : model;
-      checkOptions(options);
-      return untilAborted(create(source, options), options.signal);
+      try {
+        const isPart = typeof second === 'number';
+        const options = (isPart ? fourth : second) ?? {};
+        const source = isPart ? sliceOf(model, second, byteLength) : model;
+        checkOptions(options);
+        return await untilAborted(create(source, options), options.signal);
+      } catch (error) {
+        throw withCode(error);
+      }
     }
   }
 
-  return {
-    InferenceSession,
+  const functions: Omit<Api, 'InferenceSession'> = {
     ...receiptApi(getEngine, files),
     async fingerprint(values): Promise<string> {
       const request = fingerprintRequest({ values: { values } });
@@ -115,4 +119,6 @@ export function apiFor(getEngine: () => Promise<Engine>, files?: Files): Api {
       return { target: engine.target, instructionSets, threads: engine.hasThreads };
     },
   };
+  const entries = Object.entries(functions).map(([name, action]) => [name, coded(action)]);
+  return { InferenceSession, ...Object.fromEntries(entries) } as Api;
 }

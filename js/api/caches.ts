@@ -63,19 +63,23 @@ function intactVersionOf(value: Value | undefined): Version | undefined {
   return hasItsDims && type === version.growth.rows.type ? version : undefined;
 }
 
+/** Whether a run with these feeds would go on from what was kept. */
+export function continuesFrom(kept: Kept, feeds: NamedValues): boolean {
+  const versions = new Set(Object.values(feeds ?? {}).map(unreadSourceOf));
+  return [...kept.values()].some((version) => versions.has(version));
+}
+
 /** The caches that go into one run and come out of it. */
 export class CacheExchange {
   /** Inputs, each with the name under which the core has it, or is to keep it. */
   readonly references: { input: string; output: string }[] = [];
   /** The feeds that have to be sent. */
   readonly values: NamedValues;
-  /** Whether the run needs what the one before it left. */
-  readonly continues: boolean = false;
   /** Empty until the run has succeeded. */
   readonly kept: Kept = new Map();
   private readonly fed: Kept = new Map();
 
-  /** `earlier` is what the run before this one kept. */
+  /** `earlier` is what the last run in the same lane kept. */
   constructor(feeds: NamedValues, earlier: Kept | undefined) {
     this.values = feeds;
     const entries = Object.entries(feeds ?? {});
@@ -90,7 +94,6 @@ export class CacheExchange {
         continue;
       }
       let name = names.get(version);
-      this.continues ||= name !== undefined;
       if (name === undefined) {
         // It is an older one, or another session's. It is sent once, and stays unread.
         for (name = input; earlier?.has(name) || this.fed.has(name);) name += "'";

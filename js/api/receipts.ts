@@ -2,16 +2,26 @@
 import type { Engine } from '../engine/engine.js';
 import type { Files } from '../engine/external-data.js';
 import { Loader } from '../engine/loader.js';
-import { type SessionOptions, invalidArgument } from '../engine/options.js';
+import {
+  type SessionOptions,
+  checkOptions,
+  invalidArgument,
+  optionalSeedOf,
+} from '../engine/options.js';
 import type { Source } from '../engine/sources.js';
 import {
+  type RecordRunReply,
+  checkRunRequest,
+  readCheckRunReply,
+  readRecordRunReply,
   readRunWithReceiptReply,
   readVerifyReceiptReply,
+  recordRunRequest,
   runWithReceiptRequest,
   verifyReceiptRequest,
 } from '../generated/messages.js';
 import type { NamedValues } from '../wire/values.js';
-import type { Tensors } from './session.js';
+import { Session, type Tensors } from './session.js';
 import { givenInputs } from './toolbox.js';
 
 export interface ReceiptEntry {
@@ -57,15 +67,18 @@ export interface Difference {
 }
 
 export interface ReceiptApi {
-  /** Loads a model and runs it once. */
+  /**
+   * Loads a model and runs it once, or runs a session that was created with `receipts`. For that,
+   * only `seed`, `signal` and `hashValues` count.
+   */
   runWithReceipt: <Results = Tensors>(
-    model: Source,
+    model: Source | Session,
     inputs: NamedValues,
     options?: ReceiptOptions,
   ) => Promise<{ outputs: NoInfer<Results>; receipt: Receipt }>;
   /** Runs the model again. The receipt, which may be JSON text, holds if nothing differs. */
   verifyReceipt: (
-    model: Source,
+    model: Source | Session,
     receipt: Receipt | string,
     options?: VerifyOptions,
   ) => Promise<Difference[]>;
@@ -81,31 +94,46 @@ function textOf(receipt: Receipt | string): string {
   throw invalidArgument('the receipt', 'plain data or JSON', receipt);
 }
 
+function resultOf({ outputs, receipt }: RecordRunReply): { outputs: never; receipt: Receipt } {
+  return { outputs: Object.fromEntries(outputs) as never, receipt: JSON.parse(receipt) as Receipt };
+}
+
 export function receiptApi(getEngine: () => Promise<Engine>, files?: Files): ReceiptApi {
   return {
     async runWithReceipt(model, inputs, options = {}) {
+      if (model instanceof Session) {
+        checkOptions(options);
+        const request = recordRunRequest({
+          hashValues: Boolean(options.hashValues),
+          inputs: model.given(inputs),
+          seed: optionalSeedOf(options),
+        });
+        return resultOf(readRecordRunReply(await model.send(request, options.signal)));
+      }
       const loader = await Loader.start(getEngine, files, model, options);
       const request = runWithReceiptRequest({
+        inputs: await givenInputs(loader, inputs),
         ...(await loader.subject()),
         hashValues: Boolean(options.hashValues),
-        inputs: await givenInputs(loader, inputs),
       });
-      const { outputs, receipt } = readRunWithReceiptReply(await loader.send(request));
-      return {
-        outputs: Object.fromEntries(outputs) as never,
-        receipt: JSON.parse(receipt) as Receipt,
-      };
+      return resultOf(readRunWithReceiptReply(await loader.send(request)));
     },
 
     async verifyReceipt(model, receipt, options = {}) {
       const text = textOf(receipt);
-      const loader = await Loader.start(getEngine, files, model, options);
+      checkOptions(options);
       const { inputs = {}, outputs = {} } = options;
+      const claims = { receipt: text, outputs: { values: outputs } };
+      if (model instanceof Session) {
+        const request = checkRunRequest({ ...claims, inputs: model.given(inputs) });
+        const reply = readCheckRunReply(await model.send(request, options.signal));
+        return reply.differences as Difference[];
+      }
+      const loader = await Loader.start(getEngine, files, model, options);
       const request = verifyReceiptRequest({
-        ...(await loader.subject()),
-        receipt: text,
+        ...claims,
         inputs: await givenInputs(loader, inputs),
-        outputs: { values: outputs },
+        ...(await loader.subject()),
       });
       return readVerifyReceiptReply(await loader.send(request)).differences as Difference[];
     },

@@ -1,23 +1,25 @@
 import type { InferenceSession as Common } from 'onnxruntime-common';
-import { abortError } from '../base/abort.js';
-import { IsonnxError, show } from '../base/errors.js';
+import { abortError, throwIfAborted } from '../base/abort.js';
+import { IsonnxError, show, withCode } from '../base/errors.js';
+import { byName } from '../engine/description.js';
 import type { Host } from '../engine/engine.js';
 import {
   type RunOptions,
   type SessionOptions,
   checkOptions,
   invalidArgument,
+  optionalSeedOf,
   providersOf,
-  runOnOf,
   strings,
 } from '../engine/options.js';
+import { patienceMilliseconds } from '../engine/placer.js';
 import { Scheduler } from '../engine/scheduler.js';
 import { readRunReply, runRequest } from '../generated/messages.js';
 import { type Tensor, type TensorLike, checkTensor } from '../tensors/tensor.js';
-import { Reader, bytesOf } from '../wire/message.js';
+import { type Message, Reader, bytesOf } from '../wire/message.js';
 import type { SessionReport, ValueMetadata } from '../wire/metadata.js';
-import type { NamedValues, Value } from '../wire/values.js';
-import { CacheExchange, type Kept } from './caches.js';
+import type { GivenValues, NamedValues, Value } from '../wire/values.js';
+import { CacheExchange, type Kept, continuesFrom } from './caches.js';
 
 /** Output names, or an object that maps them to null or to a tensor to fill. */
 export type Fetches = readonly string[] | { readonly [name: string]: TensorLike | null };
@@ -27,7 +29,9 @@ export type Tensors = { readonly [name: string]: Tensor };
 const asyncDispose: typeof Symbol.asyncDispose =
   Symbol.asyncDispose ?? Symbol.for('Symbol.asyncDispose');
 
-const forgotten = new FinalizationRegistry<Scheduler>((scheduler) => void scheduler.release());
+const forgotten = new FinalizationRegistry<Scheduler<Kept>>(
+  (scheduler) => void scheduler.release(),
+);
 
 function fill(target: TensorLike, value: Value, name: string): TensorLike {
   const place = `the tensor given for output '${name}'`;
@@ -49,21 +53,29 @@ export class Session implements Common {
   readonly inputMetadata: readonly ValueMetadata[];
   readonly outputMetadata: readonly ValueMetadata[];
   readonly report: SessionReport;
-  private readonly scheduler: Scheduler;
+  private readonly scheduler: Scheduler<Kept>;
+  private readonly inputsByName: Map<string, ValueMetadata | undefined>;
+  private readonly outputsByName: Map<string, ValueMetadata | undefined>;
   private released?: Promise<void>;
-  /** The caches of the run that was asked for last. */
-  private kept?: Kept;
+  /** Counted here, since runs may reach the core in another order. */
+  private runs = 0;
 
   /** @internal */
   constructor(host: Host, options: SessionOptions) {
-    const { inputs, outputs, report } = host.description;
+    if (!host?.description) {
+      throw new IsonnxError('INVALID_ARGUMENT', 'only InferenceSession.create() makes a session');
+    }
+    const { inputs, inputsWithDefaults, outputs, report } = host.description;
+    this.inputsByName = byName(inputs);
+    for (const name of inputsWithDefaults) this.inputsByName.set(name, undefined);
+    this.outputsByName = byName(outputs);
     this.inputNames = inputs.map(({ name }) => name);
     this.outputNames = outputs.map(({ name }) => name);
     this.inputMetadata = inputs;
     this.outputMetadata = outputs;
     const skippedProviders = [...providersOf(options).skipped, ...report.skippedProviders];
     this.report = { ...report, skippedProviders };
-    this.scheduler = new Scheduler(host, runOnOf(options));
+    this.scheduler = new Scheduler(host, options);
     forgotten.register(this, this.scheduler, this.scheduler);
   }
 
@@ -82,34 +94,41 @@ export class Session implements Common {
     second?: Fetches | RunOptions,
     third?: RunOptions,
   ): Promise<unknown> {
-    if (this.released) throw new IsonnxError('INVALID_ARGUMENT', 'the model has been released');
-    const fetches = this.isFetches(second) ? second : undefined;
-    const options = (fetches ? third : ((second as RunOptions) ?? third)) ?? {};
-    checkOptions(options);
-    if (options.terminate) throw abortError();
-    const targets = Array.isArray(fetches) ? undefined : (fetches as Record<string, TensorLike>);
-    const asked = fetches && strings('fetches', targets ? Object.keys(targets) : fetches);
-    if (asked?.length === 0) throw invalidArgument('fetches', 'at least one name', asked);
+    try {
+      this.expectLoaded();
+      const fetches = this.isFetches(second) ? second : undefined;
+      const options = (fetches ? third : ((second as RunOptions) ?? third)) ?? {};
+      checkOptions(options);
+      if (options.terminate) throw abortError();
+      const targets = Array.isArray(fetches) ? undefined : (fetches as Record<string, TensorLike>);
+      const asked = fetches && strings('fetches', targets ? Object.keys(targets) : fetches);
+      if (asked?.length === 0) throw invalidArgument('fetches', 'at least one name', asked);
 
-    const caches = new CacheExchange(feeds, this.kept);
-    const request = runRequest({
-      outputs: asked ?? [],
-      profiles: Boolean(options.onProfile),
-      inputs: { values: caches.values, declared: this.inputMetadata },
-      caches: caches.references,
-    });
-    this.kept = caches.kept;
-    const reply = readRunReply(
-      new Reader(await this.scheduler.run(request, options.signal, caches.continues)),
-    );
-    const values = new Map<string, Value>([...caches.take(reply.caches), ...reply.outputs]);
-    if (options.onProfile) options.onProfile(reply.profile);
-    return Object.fromEntries(
-      (asked ?? this.outputNames).map((name) => {
-        const value = values.get(name) as Value;
-        return [name, targets?.[name] ? fill(targets[name], value, name) : value];
-      }),
-    );
+      const { caches, sent } = this.start(feeds, asked ?? [], options);
+      const reply = readRunReply(new Reader(await sent));
+      if (reply.caches.length > 0) this.scheduler.lanes.watchCaches();
+      const values = new Map<string, Value>([...caches.take(reply.caches), ...reply.outputs]);
+      if (options.onProfile) options.onProfile(reply.profile);
+      return Object.fromEntries(
+        (asked ?? this.outputNames).map((name) => {
+          const value = values.get(name) as Value;
+          return [name, targets?.[name] ? fill(targets[name], value, name) : value];
+        }),
+      );
+    } catch (error) {
+      throw withCode(error);
+    }
+  }
+
+  /** @internal */
+  given(values: NamedValues): GivenValues {
+    return { values, declared: this.inputsByName };
+  }
+
+  /** @internal For the calls that are no plain runs. */
+  async send(request: Message, signal: AbortSignal | undefined): Promise<Reader> {
+    this.expectLoaded();
+    return new Reader(await this.scheduler.send({ request, signal }));
   }
 
   /** Frees the model once the runs that were already asked for have finished. */
@@ -128,13 +147,57 @@ export class Session implements Common {
   /** Does nothing. Pass `onProfile` to `run`. */
   endProfiling(): void {}
 
+  private expectLoaded(): void {
+    if (this.released) throw new IsonnxError('INVALID_ARGUMENT', 'the model has been released');
+  }
+
+  private start(
+    feeds: NamedValues,
+    outputs: readonly string[],
+    options: RunOptions,
+  ): { caches: CacheExchange; sent: Promise<Message> } {
+    const { signal } = options;
+    throwIfAborted(signal);
+    const seed = optionalSeedOf(options);
+    const { lanes } = this.scheduler;
+    // Taken first, as reading the feeds runs the caller's getters, which may ask for another run.
+    let lane = lanes.takeWith((kept) => continuesFrom(kept, feeds));
+    try {
+      const caches = new CacheExchange(feeds, lane?.kept);
+      const request = runRequest({
+        outputs,
+        profiles: Boolean(options.onProfile),
+        inputs: this.given(caches.values),
+        caches: caches.references,
+        seed,
+        number: seed === undefined ? this.runs : undefined,
+        milliseconds: patienceMilliseconds,
+      });
+      if (seed === undefined && this.hasNames(caches.values, outputs)) this.runs++;
+      const call = { request, signal, kept: caches.kept, lane };
+      lane = undefined;
+      return { caches, sent: this.scheduler.send(call) };
+    } finally {
+      if (lane) lanes.giveBack(lane);
+    }
+  }
+
+  /** As in C++, a call with a name that the model lacks is no run. */
+  private hasNames(feeds: NamedValues, outputs: readonly string[]): boolean {
+    const isKnown = (name: string): boolean =>
+      this.inputsByName.has(name) || feeds[name] === undefined;
+    return (
+      Object.keys(feeds).every(isKnown) && outputs.every((name) => this.outputsByName.has(name))
+    );
+  }
+
   private isFetches(argument: unknown): argument is Fetches {
     if (typeof argument !== 'object' || argument === null) return false;
     const isTarget = (value: unknown): boolean => value === null || 'dims' in Object(value);
-    const names = this.outputNames;
+    const names = this.outputsByName;
     return (
       Array.isArray(argument) ||
-      Object.entries(argument).some(([name, value]) => names.includes(name) && isTarget(value))
+      Object.entries(argument).some(([name, value]) => names.has(name) && isTarget(value))
     );
   }
 }

@@ -1,6 +1,6 @@
 // The core's commands for the command line and the playground. They are no part of the API.
 import { classOf } from '../base/errors.js';
-import { metadataOf } from '../engine/description.js';
+import { byName, metadataOf } from '../engine/description.js';
 import type { Engine } from '../engine/engine.js';
 import { type Loader, callOnce } from '../engine/loader.js';
 import {
@@ -39,13 +39,14 @@ export async function givenInputs(loader: Loader, values: NamedValues): Promise<
   const hasMaps = Object.values(values ?? {})
     .flat()
     .some((value) => classOf(value) === 'Map');
-  return { values, declared: hasMaps ? outline(loader.engine, await loader.bytes()).inputs : [] };
+  if (!hasMaps) return { values };
+  return { values, declared: byName(outline(loader.engine, await loader.bytes()).inputs) };
 }
 
 export async function findNonFinite(loader: Loader, inputs: NamedValues): Promise<NonFinite[]> {
   const request = findNonFiniteRequest({
-    ...(await loader.subject()),
     inputs: await givenInputs(loader, inputs),
+    ...(await loader.subject()),
   });
   return readFindNonFiniteReply(await loader.send(request)).findings;
 }

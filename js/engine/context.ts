@@ -7,8 +7,10 @@ export type ReadData = (location: string, offset: number, destination: Uint8Arra
 /** An isonnx_context of the C API. It serves one call at a time. */
 export interface Context {
   call(request: Message, read?: ReadData): Message;
-  /** Copies the request before it returns. */
-  callInBackground(request: Message): Promise<Message>;
+  /** Copies the request before it returns. `read` is called on this thread. */
+  callInBackground(request: Message, read?: ReadData): Promise<Message>;
+  /** Another context with the same model. */
+  share(): Context;
   setAborted(aborted: boolean): void;
   free(): void;
 }

@@ -25,8 +25,8 @@ export function metadataOf({ name, type: declared, shape: sizes }: Declared): Va
 }
 
 export function readDescription(reader: Reader): Description {
-  const { inputs, outputs, report } = readLoadReply(reader);
-  return { inputs: inputs.map(metadataOf), outputs: outputs.map(metadataOf), report };
+  const { inputs, outputs, ...rest } = readLoadReply(reader);
+  return { inputs: inputs.map(metadataOf), outputs: outputs.map(metadataOf), ...rest };
 }
 
 /** Whether the time of one run says nothing about the next. */
@@ -34,9 +34,6 @@ export function hasLoops({ report }: Description): boolean {
   return report.placement.some(({ opType }) => opType === 'Loop');
 }
 
-/** Whether results depend on how often this copy of the model has run. */
-export function drawsRandomNumbers({ report }: Description): boolean {
-  return report.placement.some(({ opType }) =>
-    /^(Random|Bernoulli|Multinomial|Dropout)/.test(opType),
-  );
+export function byName(values: readonly ValueMetadata[]): Map<string, ValueMetadata | undefined> {
+  return new Map(values.map((value) => [value.name, value]));
 }

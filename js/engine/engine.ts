@@ -11,6 +11,8 @@ export interface Host {
   readonly local: Context | undefined;
   /** Whether runs here and in the background use the same copy of the model. */
   readonly hasOneCopy: boolean;
+  /** The same copy of the model, for a run beside this one's. Undefined if there can be none. */
+  another(): Host | undefined;
   /** Copies the request before it returns. */
   runInBackground(request: Message, signal: AbortSignal | undefined): Promise<Message>;
   /** Says that runs have proved short enough for the calling thread. */
@@ -23,7 +25,7 @@ export interface Engine {
   readonly hasThreads: boolean;
   newContext(): Context;
   /** Loads a model so that it can run in the background. */
-  readonly open: (request: Message, data: ExternalData) => Promise<Host>;
+  readonly open: (request: Message, data: ExternalData, signal?: AbortSignal) => Promise<Host>;
   /** Makes one long call in a context of its own, in the background if it can. */
   callAside(request: Message, data: ExternalData, signal?: AbortSignal): Promise<Message>;
 }

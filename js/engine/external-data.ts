@@ -1,6 +1,7 @@
+import { throwIfAborted } from '../base/abort.js';
 import { type IsonnxError, wrapError } from '../base/errors.js';
 import type { Message } from '../wire/message.js';
-import type { Context } from './context.js';
+import type { Context, ReadData } from './context.js';
 
 /** The file system, where there is one. */
 export interface Files {
@@ -31,21 +32,52 @@ export class ExternalData {
     readonly given: ReadonlyMap<string, Sliceable | string>,
     private readonly files?: Files,
     private readonly modelPath?: string,
+    private readonly hasPath = modelPath !== undefined,
   ) {}
+
+  /** Whether the model goes by its path, and all its data lies beside it. */
+  get isBesideModel(): boolean {
+    return this.hasPath && this.given.size === 0;
+  }
+
+  /** The same files, for a request that has the model's bytes in place of its path. */
+  withoutPath(): ExternalData {
+    return new ExternalData(this.given, this.files, this.modelPath, false);
+  }
 
   /** Makes a call that may read the data. */
   call(context: Context, request: Message): Message {
+    const { read, checked } = this.reader();
+    return checked(context.call(request, read));
+  }
+
+  async callInBackground(
+    context: Context,
+    request: Message,
+    signal?: AbortSignal,
+  ): Promise<Message> {
+    const { read, checked } = this.reader(signal);
+    return checked(await context.callInBackground(request, read));
+  }
+
+  /** `checked` throws why a read has failed, which the core cannot know. */
+  private reader(signal?: AbortSignal): { read: ReadData; checked: (reply: Message) => Message } {
     let failure: IsonnxError | undefined;
-    const reply = context.call(request, (location, offset, destination) => {
-      try {
-        this.read(location, offset, destination);
-      } catch (error) {
-        failure = wrapError('IO_ERROR', `cannot read the external data '${location}'`, error);
-      }
-      return !failure;
-    });
-    if (failure) throw failure;
-    return reply;
+    return {
+      read: (location, offset, destination) => {
+        try {
+          throwIfAborted(signal);
+          this.read(location, offset, destination);
+        } catch (error) {
+          failure = wrapError('IO_ERROR', `cannot read the external data '${location}'`, error);
+        }
+        return !failure;
+      },
+      checked(reply) {
+        if (failure) throw failure;
+        return reply;
+      },
+    };
   }
 
   private read(location: string, offset: number, destination: Uint8Array): void {

@@ -1,4 +1,4 @@
-import { throwIfAborted } from '../base/abort.js';
+import { throwIfAborted, untilAborted } from '../base/abort.js';
 import { IsonnxError } from '../base/errors.js';
 import {
   type LoadRequest,
@@ -13,7 +13,7 @@ import {
 import { type Message, Reader } from '../wire/message.js';
 import type { Engine, Host } from './engine.js';
 import type { ExternalData, Files } from './external-data.js';
-import { LocalHost } from './local-host.js';
+import { LocalHost, coreReads } from './local-host.js';
 import { type SessionOptions, checkOptions, checkedOptions, runOnOf } from './options.js';
 import { type Source, find, findExternalData } from './sources.js';
 
@@ -34,7 +34,7 @@ export class Loader {
     private readonly files: Files | undefined,
     private readonly options: SessionOptions,
     private model: Uint8Array | string,
-    private readonly data: ExternalData,
+    private data: ExternalData,
   ) {}
 
   static async start(
@@ -58,38 +58,36 @@ export class Loader {
   async rewrite(command: 'optimize' | 'convertToInteger' | 'exposeValues'): Promise<Uint8Array> {
     const options = checkedOptions(this.options, this.engine);
     const request = { options, model: await this.bytes() };
-    const call = (message: Message): Reader => callOnce(this.engine, message, this.data);
-    if (command === 'optimize') return readOptimizeReply(call(optimizeRequest(request))).model;
+    const call = async (message: Message): Promise<Reader> =>
+      this.options.signal ? this.send(message) : callOnce(this.engine, message, this.data);
+    if (command === 'optimize')
+      return readOptimizeReply(await call(optimizeRequest(request))).model;
     if (command === 'convertToInteger') {
-      return readConvertToIntegerReply(call(convertToIntegerRequest(request))).model;
+      return readConvertToIntegerReply(await call(convertToIntegerRequest(request))).model;
     }
-    return readExposeValuesReply(call(exposeValuesRequest(request))).model;
+    return readExposeValuesReply(await call(exposeValuesRequest(request))).model;
   }
 
   async load(): Promise<Host> {
-    const { engine, options, data } = this;
+    const { engine, options } = this;
     const open = runOnOf(options) === 'caller' ? LocalHost.open.bind(null, engine) : engine.open;
-    return open(loadRequest(await this.subject()), data);
+    const request = loadRequest({ ...(await this.subject()), receipts: Boolean(options.receipts) });
+    return open(request, this.data, options.signal ?? undefined);
   }
 
   /** The options and the model, with which several requests start. */
   async subject(): Promise<LoadRequest> {
     const { engine, data, model } = this;
     const options = checkedOptions(this.options, engine);
-    // The addon reads a file, and the data files beside it, by itself.
-    if (typeof model === 'string' && engine.target === 'native' && data.given.size === 0) {
-      return { options, model };
-    }
-    return { options, model: await this.bytes() };
+    return { options, model: coreReads(engine, data) ? model : await this.bytes() };
   }
 
   /** Sends a request that loads the model, runs it and forgets it. */
   async send(request: Message): Promise<Reader> {
     const { engine, options, data } = this;
     if (runOnOf(options) === 'caller') return callOnce(engine, request, data);
-    const reply = await engine.callAside(request, data, options.signal);
-    throwIfAborted(options.signal);
-    return new Reader(reply);
+    const { signal } = options;
+    return new Reader(await untilAborted(engine.callAside(request, data, signal), signal));
   }
 
   async save(path: string): Promise<void> {
@@ -102,6 +100,7 @@ export class Loader {
 
   async bytes(): Promise<Uint8Array> {
     if (typeof this.model === 'string') this.model = await (this.files as Files).read(this.model);
+    this.data = this.data.withoutPath();
     throwIfAborted(this.options.signal);
     return this.model;
   }

@@ -1,5 +1,5 @@
 import { watchAbort } from '../base/abort.js';
-import { type Message, Reader, byteSizeOf, errorCodeOf, hasFailed } from '../wire/message.js';
+import { type Message, Reader, byteSizeOf } from '../wire/message.js';
 import type { Description } from '../wire/metadata.js';
 import type { Context } from './context.js';
 import { readDescription } from './description.js';
@@ -9,21 +9,22 @@ import type { ExternalData } from './external-data.js';
 // A smaller model is ready before a worker could start.
 const largeModelBytes = 4 << 20;
 
-/** Only the calling thread can read external data for the core. */
-async function load(
+function inBackground(
   engine: Engine,
   context: Context,
   request: Message,
   data: ExternalData,
+  signal: AbortSignal | undefined,
 ): Promise<Message> {
-  // A request without a model's bytes names a file, and the core reads those beside it too.
-  if (request.length === 1) return context.callInBackground(request);
-  // For WebAssembly, going to the background takes no further copy of the bytes.
-  if (engine.target === 'wasm' && data.given.size === 0 && byteSizeOf(request) > largeModelBytes) {
-    const reply = await context.callInBackground(request);
-    if (!hasFailed(reply)) return reply;
-  }
-  return data.call(context, request);
+  const work = coreReads(engine, data)
+    ? context.callInBackground(request)
+    : data.callInBackground(context, request, signal);
+  return watchAbort(work, signal, () => context.setAborted(true));
+}
+
+/** The addon reads a file, and the data files beside it, by itself. */
+export function coreReads(engine: Engine, data: ExternalData): boolean {
+  return engine.target === 'native' && data.isBesideModel;
 }
 
 export async function callAside(
@@ -34,13 +35,7 @@ export async function callAside(
 ): Promise<Message> {
   const context = engine.newContext();
   try {
-    if (data.given.size === 0) {
-      const work = context.callInBackground(request);
-      const reply = await watchAbort(work, signal, () => context.setAborted(true));
-      // That may mean external data, which only the calling thread can read.
-      if (errorCodeOf(reply) !== 'IO_ERROR') return reply;
-    }
-    return data.call(context, request);
+    return await inBackground(engine, context, request, data, signal);
   } finally {
     context.free();
   }
@@ -55,15 +50,29 @@ export class LocalHost implements Host {
     readonly description: Description,
   ) {}
 
-  static async open(engine: Engine, request: Message, data: ExternalData): Promise<LocalHost> {
+  static async open(
+    engine: Engine,
+    request: Message,
+    data: ExternalData,
+    signal?: AbortSignal,
+  ): Promise<LocalHost> {
+    // For the addon, but not for WebAssembly, the background takes a further copy of the bytes.
+    const isLarge = engine.target === 'wasm' && byteSizeOf(request) > largeModelBytes;
     const context = engine.newContext();
     try {
-      const reply = await load(engine, context, request, data);
+      const reply =
+        signal || isLarge || coreReads(engine, data)
+          ? await inBackground(engine, context, request, data, signal)
+          : data.call(context, request);
       return new LocalHost(context, readDescription(new Reader(reply)));
     } catch (error) {
       context.free();
       throw error;
     }
+  }
+
+  another(): LocalHost {
+    return new LocalHost(this.local.share(), this.description);
   }
 
   async runInBackground(request: Message, signal: AbortSignal | undefined): Promise<Message> {

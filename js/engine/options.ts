@@ -24,12 +24,17 @@ export interface SessionOptions extends Common.SessionOptions {
   disabledPasses?: readonly string[];
   /** One of `runtimeInfo().instructionSets`. By default, the fastest. */
   instructionSet?: 'avx512' | 'avx2' | 'neon' | 'scalar' | 'wasm-relaxed' | 'wasm';
-  /** For the intermediate values of one run, in bytes. */
+  /**
+   * The bytes that one run may allocate. Apart from that, all sessions together may hold two thirds
+   * of the memory that the process may use, or this much if it is more.
+   */
   memoryLimit?: number;
   /** Overwrites intermediate values when they die, to expose misuse. */
   poisonFreedMemory?: boolean;
   /** 'auto' does short runs on the calling thread, and all others in the background. */
   runOn?: RunOn;
+  /** Hashes the model's files, so that the session can make and check receipts. */
+  receipts?: boolean;
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
 }
@@ -49,6 +54,8 @@ export interface NodeTime {
 
 export interface RunOptions extends Common.RunOptions {
   signal?: AbortSignal;
+  /** The run draws the random numbers of the first run of a session with this seed. */
+  seed?: number | bigint;
   /** Receives a row for each node that ran. */
   onProfile?: (rows: NodeTime[]) => void;
 }
@@ -130,6 +137,15 @@ export function seedOf({ seed = 0 }: Pick<SessionOptions, 'seed'>): bigint {
   return seed;
 }
 
+export function optionalSeedOf({ seed }: Pick<SessionOptions, 'seed'>): bigint | undefined {
+  return seed === undefined ? undefined : seedOf({ seed });
+}
+
+function limitOf({ memoryLimit }: SessionOptions): number {
+  if (memoryLimit === undefined) return -1;
+  return memoryLimit === Infinity ? Infinity : whole('memoryLimit', memoryLimit);
+}
+
 function threadsOf(options: SessionOptions, engine: Engine): number {
   const asked =
     whole('intraOpNumThreads', options.intraOpNumThreads ?? 0, maxThreads) ||
@@ -142,7 +158,7 @@ function threadsOf(options: SessionOptions, engine: Engine): number {
 /** The options as the core takes them. */
 export function checkedOptions(options: SessionOptions, engine: Engine): Options {
   const levels = ['all', 'disabled', 'basic', 'extended', 'layout'] as const;
-  const { instructionSet = '', memoryLimit = Infinity } = options;
+  const { instructionSet = '' } = options;
   if (typeof instructionSet !== 'string') {
     throw invalidArgument('instructionSet', 'a string', instructionSet);
   }
@@ -159,7 +175,7 @@ export function checkedOptions(options: SessionOptions, engine: Engine): Options
     freeDimensions: Object.fromEntries(
       sizes.map(([name, size]) => [name, whole(`freeDimensionOverrides.${name}`, size)]),
     ),
-    memoryLimit: memoryLimit === Infinity ? Infinity : whole('memoryLimit', memoryLimit),
+    memoryLimit: limitOf(options),
     poisonFreedMemory: Boolean(options.poisonFreedMemory),
   };
 }

@@ -10,9 +10,9 @@ type Reply = ArrayBuffer[] | null;
 
 /** native/addon/addon.cpp */
 interface Addon {
-  newContext(): object;
+  newContext(shared?: object): object;
   call(context: object, request: Message, read: ReadData): Reply;
-  callInBackground(context: object, request: Message): Promise<Reply>;
+  callInBackground(context: object, request: Message, read?: ReadData): Promise<Reply>;
   setAborted(context: object, aborted: boolean): void;
 }
 
@@ -23,7 +23,7 @@ function toMessage(reply: Reply): Message {
 
 const readNothing: ReadData = () => false;
 
-/** The addon itself throws only when it cannot allocate. */
+/** The addon itself throws only when it cannot allocate, or start a thread. */
 function failToCopy(cause: unknown): never {
   throw wrapError('OUT_OF_MEMORY', 'cannot copy the call or its result', cause);
 }
@@ -31,8 +31,15 @@ function failToCopy(cause: unknown): never {
 class NativeContext implements Context {
   private readonly handle: object;
 
-  constructor(private readonly addon: Addon) {
-    this.handle = addon.newContext();
+  constructor(
+    private readonly addon: Addon,
+    shared?: object,
+  ) {
+    this.handle = addon.newContext(shared);
+  }
+
+  share(): Context {
+    return new NativeContext(this.addon, this.handle);
   }
 
   call(request: Message, read = readNothing): Message {
@@ -43,9 +50,9 @@ class NativeContext implements Context {
     }
   }
 
-  async callInBackground(request: Message): Promise<Message> {
+  async callInBackground(request: Message, read?: ReadData): Promise<Message> {
     try {
-      return toMessage(await this.addon.callInBackground(this.handle, request));
+      return toMessage(await this.addon.callInBackground(this.handle, request, read));
     } catch (error) {
       return failToCopy(error);
     }
@@ -76,7 +83,7 @@ export async function nativeEngine(): Promise<Engine> {
     target: 'native',
     hasThreads: true,
     newContext: () => new NativeContext(addon),
-    open: (request, data) => LocalHost.open(engine, request, data),
+    open: (request, data, signal) => LocalHost.open(engine, request, data, signal),
     callAside: (request, data, signal) => callAside(engine, request, data, signal),
   };
   return engine;

@@ -1,8 +1,16 @@
 import { readFileSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
+import { availableParallelism, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { Platform } from '../wasm/engine.js';
+
+function readSystemFile(path: string): Uint8Array {
+  try {
+    return readFileSync(path);
+  } catch {
+    return new Uint8Array(); // Most of them do not exist, and none outside Linux.
+  }
+}
 
 export const nodePlatform: Platform = {
   async binary() {
@@ -26,4 +34,6 @@ export const nodePlatform: Platform = {
   canShareMemory: true,
   isPage: false,
   cores: availableParallelism(),
+  // Deno would stop to ask for permission.
+  system: process.versions.deno ? undefined : { memory: totalmem, read: readSystemFile },
 };

@@ -1,5 +1,5 @@
 import * as common from 'onnxruntime-common';
-import { IsonnxError, classOf, show, wrapError } from '../base/errors.js';
+import { IsonnxError, classOf, coded, show, wrapError } from '../base/errors.js';
 import {
   type ElementFacts,
   type ElementType,
@@ -142,15 +142,15 @@ class CpuTensor implements TensorLike {
   }
 
   toImageData(options?: common.TensorToImageDataOptions): ImageData {
-    return imageMethods.toImageData.call(this, options);
+    return coded(imageMethods.toImageData).call(this, options);
   }
 
   toDataURL(options?: common.TensorToDataUrlOptions): string {
-    return imageMethods.toDataURL.call(this, options);
+    return coded(imageMethods.toDataURL).call(this, options);
   }
 
   static async fromImage(image: ImageData, options?: object): Promise<CpuTensor> {
-    const { type, data, dims } = await common.Tensor.fromImage(image, options);
+    const { type, data, dims } = await coded(() => common.Tensor.fromImage(image, options))();
     return new CpuTensor(type, data, dims);
   }
 

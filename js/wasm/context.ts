@@ -5,7 +5,11 @@ import type { Message } from '../wire/message.js';
 import type { Instance } from './instance.js';
 
 /** Makes the call on another thread, and gives the reply's address. Undefined if there is none. */
-export type CallElsewhere = (context: number, request: number) => Promise<number | undefined>;
+export type CallElsewhere = (
+  context: number,
+  request: number,
+  read?: ReadData,
+) => Promise<number | undefined>;
 
 const alignment = 64;
 const aligned = (size: number): number => Math.ceil(size / alignment) * alignment;
@@ -68,10 +72,20 @@ export class Runtime {
 export class WasmContext implements Context {
   private readonly address: number;
 
-  constructor(private readonly runtime: Runtime) {
+  constructor(
+    private readonly runtime: Runtime,
+    shared?: WasmContext,
+  ) {
     if (runtime.trap) throw runtime.trap;
-    this.address = runtime.instance.exports.isonnx_context_new();
+    const { exports } = runtime.instance;
+    this.address = shared
+      ? exports.isonnx_context_share(shared.address)
+      : exports.isonnx_context_new();
     if (this.address === 0) throw outOfMemory();
+  }
+
+  share(): Context {
+    return new WasmContext(this.runtime, this);
   }
 
   call(message: Message, read?: ReadData): Message {
@@ -79,11 +93,11 @@ export class WasmContext implements Context {
     return this.runtime.finish(request, this.callHere(request, read));
   }
 
-  async callInBackground(message: Message): Promise<Message> {
+  async callInBackground(message: Message, read?: ReadData): Promise<Message> {
     const { runtime } = this;
     const request = runtime.store(message);
-    const reply = await runtime.callElsewhere?.(this.address, request);
-    return runtime.finish(request, reply ?? this.callHere(request));
+    const reply = await runtime.callElsewhere?.(this.address, request, read);
+    return runtime.finish(request, reply ?? this.callHere(request, read));
   }
 
   setAborted(aborted: boolean): void {

@@ -4,7 +4,7 @@ import type { Engine, Host } from '../engine/engine.js';
 import { LocalHost, callAside } from '../engine/local-host.js';
 import { Runtime, WasmContext } from './context.js';
 import { newMemory } from './heap.js';
-import { Instance } from './instance.js';
+import { Instance, type System } from './instance.js';
 import { type StartWorker, WorkerLost } from './remote.js';
 import { Threads } from './threads.js';
 import { type Layout, adapt, hasRelaxedSimd } from './variants.js';
@@ -21,6 +21,8 @@ export interface Platform {
   /** Whether this is a page's own thread. */
   readonly isPage: boolean;
   readonly cores: number;
+  /** Undefined where the host tells nothing more, as in a browser. */
+  readonly system?: System;
 }
 
 interface Started {
@@ -43,6 +45,7 @@ async function start(platform: Platform): Promise<Started> {
   const threads = hasThreads ? new Threads(process, startWorker) : undefined;
   const runtime = threads?.runtime ?? new Runtime(new Instance(process, () => false));
   await runtime.instance.initialize();
+  runtime.instance.describeMachine(platform.system);
 
   /** A page that cannot share memory keeps its own thread free by a worker with its own instance. */
   async function preferWorker<T>(
@@ -63,10 +66,10 @@ async function start(platform: Platform): Promise<Started> {
     target: 'wasm',
     hasThreads,
     newContext: () => new WasmContext(runtime),
-    open: (request, data) =>
+    open: (request, data, signal) =>
       preferWorker<Host>(
-        (site) => WorkerHost.open(site, request, data),
-        () => LocalHost.open(engine, request, data),
+        (site) => WorkerHost.open(site, request, data, signal),
+        () => LocalHost.open(engine, request, data, signal),
       ),
     callAside: (request, data, signal) =>
       preferWorker(

@@ -7,10 +7,12 @@ import type { Layout } from './variants.js';
 
 export interface Exports {
   isonnx_context_new(): number;
+  isonnx_context_share(context: number): number;
   isonnx_context_free(context: number): void;
   isonnx_set_aborted(context: number, aborted: number): void;
   isonnx_call_with_reader(context: number, request: number): number;
   isonnx_reply_free(reply: number): void;
+  isonnx_describe_machine(cores: number, memory: number): void;
   aligned_alloc(alignment: number, size: number): number;
   free(address: number): void;
   pthread_create(result: number, attributes: number, routine: number, argument: number): number;
@@ -42,6 +44,13 @@ export interface Process {
   readonly cores: number;
 }
 
+/** Where the core finds the limits of the machine and of the process's control groups. */
+export interface System {
+  memory(): number;
+  /** Empty if there is no such file. */
+  read(path: string): Uint8Array;
+}
+
 declare const WASM_LAYOUT: Layout;
 
 const threadStackSize = 2 << 20;
@@ -60,6 +69,7 @@ export class Instance {
   exports!: Exports;
   /** Serves the call in progress. */
   read: ReadData | undefined;
+  private system: System | undefined;
 
   /** `spawn` tells whether it started a worker. */
   constructor(
@@ -76,6 +86,11 @@ export class Instance {
     if (start) this.enter(start);
     else this.exports.__wasm_call_ctors();
     return this;
+  }
+
+  describeMachine(system: System | undefined): void {
+    this.system = system;
+    if (system) this.exports.isonnx_describe_machine(this.process.cores, system.memory());
   }
 
   private enter({ thread }: ThreadStart): void {
@@ -104,6 +119,11 @@ export class Instance {
       ) => {
         const name = decodeText(heap.bytes(location, locationSize).slice());
         return this.read?.(name, offset, heap.bytes(to, size >>> 0)) ?? false;
+      },
+      read_system_file: (path: number, pathSize: number, to: number, room: number) => {
+        const bytes = this.system?.read(decodeText(heap.bytes(path, pathSize).slice())) ?? [];
+        if (bytes.length <= room) heap.bytes(to, room).set(bytes);
+        return bytes.length;
       },
       emscripten_resize_heap: (size: number) => heap.growTo(size >>> 0),
       emscripten_get_heap_max: () => 2 ** 32 - 65536,

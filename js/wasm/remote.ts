@@ -30,10 +30,21 @@ export type Order =
   | { kind: 'load'; module: WebAssembly.Module; model: StoredModel }
   | { kind: 'run'; request: Message };
 
+/** What a thread needs of the first one while it carries out an order. */
+export type Plea =
+  | { kind: 'spawn'; start: ThreadStart }
+  // The thread waits until `outcome` is positive for success, or negative.
+  | {
+      kind: 'read';
+      location: string;
+      offset: number;
+      address: number;
+      size: number;
+      outcome: Int32Array;
+    };
+
 export type Answer =
-  | { kind: 'result'; result: unknown }
-  | { kind: 'failure'; code: ErrorCode; detail: string }
-  | { kind: 'spawn'; start: ThreadStart };
+  { kind: 'result'; result: unknown } | { kind: 'failure'; code: ErrorCode; detail: string } | Plea;
 
 /** The worker could not start, or has ended. */
 export class WorkerLost extends IsonnxError {
@@ -50,7 +61,7 @@ export class Remote {
 
   constructor(
     startWorker: StartWorker,
-    private readonly onSpawn?: (start: ThreadStart) => void,
+    private readonly onPlea?: (plea: Plea) => void,
   ) {
     try {
       this.channel = startWorker(
@@ -91,7 +102,7 @@ export class Remote {
   }
 
   private receive(answer: Answer): void {
-    if (answer.kind === 'spawn') return this.onSpawn?.(answer.start);
+    if (answer.kind === 'spawn' || answer.kind === 'read') return this.onPlea?.(answer);
     if (answer.kind === 'result') this.pending?.resolve(answer.result as never);
     else this.pending?.reject(new IsonnxError(answer.code, answer.detail));
     this.pending = undefined;

@@ -2,7 +2,7 @@
 // an instance of its own. A small model whose runs prove short gets a second copy on the page.
 import { untilAborted, watchAbort } from '../base/abort.js';
 import type { Context } from '../engine/context.js';
-import { drawsRandomNumbers, readDescription } from '../engine/description.js';
+import { hasLoops, readDescription } from '../engine/description.js';
 import type { Engine, Host } from '../engine/engine.js';
 import { ExternalData } from '../engine/external-data.js';
 import { LocalHost } from '../engine/local-host.js';
@@ -58,13 +58,22 @@ export class WorkerHost implements Host {
     private readonly model: StoredModel,
   ) {}
 
-  static async open(site: WorkerSite, request: Message, data: ExternalData): Promise<WorkerHost> {
+  static async open(
+    site: WorkerSite,
+    request: Message,
+    data: ExternalData,
+    signal?: AbortSignal,
+  ): Promise<WorkerHost> {
     const host = new WorkerHost(site, store(request, data));
-    await host.load();
+    await host.load(signal);
     const blobs = [...host.model.request, ...host.model.files.map(([, blob]) => blob)];
     const size = blobs.reduce((sum, blob) => sum + blob.size, 0);
-    host.mayCopy = size <= maxCopiedBytes && !drawsRandomNumbers(host.description);
+    host.mayCopy = size <= maxCopiedBytes && !hasLoops(host.description);
     return host;
+  }
+
+  another(): undefined {
+    return undefined;
   }
 
   async runInBackground(request: Message, signal: AbortSignal | undefined): Promise<Message> {
@@ -98,11 +107,14 @@ export class WorkerHost implements Host {
     this.local?.free();
   }
 
-  private async load(): Promise<void> {
+  private async load(signal?: AbortSignal): Promise<void> {
     const { module, startWorker } = this.site;
     this.remote = new Remote(startWorker);
     try {
-      const reply = await this.remote.ask<Message>({ kind: 'load', module, model: this.model });
+      const reply = await untilAborted(
+        this.remote.ask<Message>({ kind: 'load', module, model: this.model }),
+        signal,
+      );
       this.description = readDescription(new Reader(reply));
     } catch (error) {
       this.remote.terminate();

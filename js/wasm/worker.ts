@@ -1,5 +1,6 @@
 // What runs in a worker.
 import { wrapError } from '../base/errors.js';
+import type { ReadData } from '../engine/context.js';
 import { ExternalData, type Sliceable } from '../engine/external-data.js';
 import { Runtime, WasmContext } from './context.js';
 import { newMemory } from './heap.js';
@@ -22,6 +23,22 @@ function dataOf({ files }: StoredModel): ExternalData {
   return new ExternalData(new Map(files.map(([name, blob]) => [name, sliceable(blob)])));
 }
 
+/** Only the first thread has the files. It gets a turn for other work between parts. */
+function readerThrough(post: Post): ReadData {
+  const partBytes = 8 << 20;
+  const outcome = new Int32Array(new SharedArrayBuffer(4));
+  return (location, offset, { byteOffset, length }) => {
+    for (let done = 0; done < length; done += partBytes) {
+      const part = { address: byteOffset + done, size: Math.min(length - done, partBytes) };
+      Atomics.store(outcome, 0, 0);
+      post({ kind: 'read', location, offset: offset + done, ...part, outcome }, []);
+      while (Atomics.load(outcome, 0) === 0) Atomics.wait(outcome, 0, 0);
+      if (Atomics.load(outcome, 0) < 0) return false;
+    }
+    return true;
+  };
+}
+
 /** Returns the function that takes the worker's messages. */
 export function serve(post: Post): (order: Order) => void {
   let instance: Instance;
@@ -36,6 +53,7 @@ export function serve(post: Post): (order: Order) => void {
           (start) => (post({ kind: 'spawn', start }, []), true),
         );
         await instance.initialize(order.start);
+        instance.read = readerThrough(post);
         const { routine, argument } = order.start;
         if (routine === 0) return undefined;
         return (

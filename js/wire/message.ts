@@ -38,6 +38,13 @@ export function errorCodeOf([outline]: Message): string {
   return decodeText(outline.subarray(8, 8 + new DataView(outline.buffer).getFloat64(0, true)));
 }
 
+/** Sets or clears the flag of the optional number that a request ends with. */
+export function switchLastOptional([outline]: Message, isSet: boolean): void {
+  // The last two bytes of the float64 1.
+  outline[outline.length - 10] = isSet ? 0xf0 : 0;
+  outline[outline.length - 9] = isSet ? 0x3f : 0;
+}
+
 /** Writes a request. It refers to the buffers that it is given, without copying them. */
 export class Writer {
   private outline = new Uint8Array(512);
@@ -70,6 +77,12 @@ export class Writer {
   list<T>(items: readonly T[], write: (item: T) => unknown): this {
     this.number(items.length);
     for (const item of items) write(item);
+    return this;
+  }
+
+  optional<T>(item: T | undefined, write: (item: T) => unknown): this {
+    this.number(item !== undefined);
+    if (item !== undefined) write(item);
     return this;
   }
 

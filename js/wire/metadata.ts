@@ -42,6 +42,7 @@ export interface SessionReport {
 
 export interface Description {
   readonly inputs: readonly ValueMetadata[];
+  readonly inputsWithDefaults: readonly string[];
   readonly outputs: readonly ValueMetadata[];
   readonly report: SessionReport;
 }

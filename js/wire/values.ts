@@ -15,7 +15,7 @@ export type NamedValues = { readonly [name: string]: Value | undefined };
 /** What a model declares decides the types of a map's keys and values. */
 export interface GivenValues {
   readonly values: NamedValues;
-  readonly declared?: readonly ValueMetadata[];
+  readonly declared?: ReadonlyMap<string, ValueMetadata | undefined>;
 }
 
 export function writeTensor(writer: Writer, tensor: TensorLike, place: string): void {
@@ -65,7 +65,7 @@ function writeValue(writer: Writer, value: Value, place: string, declared?: Valu
   }
 }
 
-export function writeNamedValues(writer: Writer, { values, declared = [] }: GivenValues): Writer {
+export function writeNamedValues(writer: Writer, { values, declared }: GivenValues): Writer {
   if (typeof values !== 'object' || values === null || Symbol.iterator in values) {
     throw new IsonnxError(
       'INVALID_INPUT',
@@ -74,8 +74,7 @@ export function writeNamedValues(writer: Writer, { values, declared = [] }: Give
   }
   const names = Object.keys(values).filter((name) => values[name] !== undefined);
   return writer.list(names, (name) => {
-    const metadata = declared.find((input) => input.name === name);
-    writeValue(writer.text(name), values[name] as Value, `input '${name}'`, metadata);
+    writeValue(writer.text(name), values[name] as Value, `input '${name}'`, declared?.get(name));
   });
 }
 

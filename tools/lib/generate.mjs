@@ -61,7 +61,7 @@ function enums() {
 const forms = {
   Number: { type: 'number', write: 'to.number($)', read: 'from.number()' },
   Flag: { type: 'boolean', write: 'to.number($)', read: 'from.number() !== 0' },
-  Limit: { type: 'number', write: 'to.number($ === Infinity ? -1 : $)' },
+  Limit: { type: 'number', write: 'to.number(Math.min($, Number.MAX_SAFE_INTEGER))' },
   Halves: { type: 'bigint', write: 'to.halves($)' },
   Element: { type: 'ElementType', write: 'to.number(elementTypes[$])' },
   Text: { type: 'string', write: 'to.text($)', read: 'from.text()' },
@@ -103,6 +103,10 @@ function formOf(/** @type {string} */ name, /** @type {boolean} */ isGiven) {
   }
   const item = formOf(inner, isGiven);
   const writeItem = item.write.replaceAll('$', 'item');
+  if (container === 'Optional') {
+    const write = `to.optional($, (item) => ${writeItem})`;
+    return { ...item, type: `${item.type} | undefined`, write };
+  }
   if (container === 'List') {
     const type = `${isGiven ? 'readonly ' : ''}${item.type}[]`;
     return {
@@ -152,7 +156,11 @@ function messages() {
       ...formOf(form, given),
     }));
     for (const { record } of fields) if (record) isGiven.set(record, given);
-    const members = fields.map(({ field, type }) => `readonly ${field}: ${type};`).join(' ');
+    const members = fields
+      .map(
+        ({ field, type }) => `readonly ${field}${type.endsWith('undefined') ? '?' : ''}: ${type};`,
+      )
+      .join(' ');
     const writes = fields
       .map(({ field, write }) => `${write.replaceAll('$', `value.${field}`)};`)
       .join(' ');

@@ -8,4 +8,9 @@ namespace isonnx {
 void* allocate_aligned(size_t bytes, size_t alignment);
 void free_aligned(void* memory);
 
+// WebAssembly's memory never shrinks.
+bool can_return_pages();
+// Has the C library give the system what it keeps of freed memory.
+void return_free_pages();
+
 }  // namespace isonnx

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <climits>
@@ -13,6 +14,7 @@
 #include <memory>
 
 #include "base/fail.h"
+#include "base/job.h"
 
 namespace isonnx {
 namespace {
@@ -85,6 +87,8 @@ InputFile::InputFile(const std::string& path)
          "not a regular file");
   }
   size_ = status.st_size;
+  version_ = text_of(status.st_dev, " ", status.st_ino, " ", size_, " ", status.st_mtim.tv_sec, " ",
+                     status.st_mtim.tv_nsec);
 }
 
 InputFile::~InputFile() { close(descriptor_); }
@@ -92,8 +96,10 @@ InputFile::~InputFile() { close(descriptor_); }
 void InputFile::read(uint64_t offset, std::span<std::byte> destination) const {
   const size_t wanted = destination.size();
   for (size_t done = 0; done < wanted;) {
+    check_abort();
+    const size_t part = std::min<size_t>(wanted - done, 8 << 20);
     const ssize_t count = offset > size_ ? 0
-                                         : pread(descriptor_, &destination[done], wanted - done,
+                                         : pread(descriptor_, &destination[done], part,
                                                  static_cast<off_t>(offset + done));
     if (count > 0) done += count;
     if (count < 0 && errno != EINTR) fail_system("read", path_, errno);

@@ -18,6 +18,8 @@ class InputFile {
   ~InputFile();
 
   uint64_t size() const { return size_; }
+  // Differs for a file that has taken this one's place, and for this one once it is written to.
+  const std::string& version() const { return version_; }
   // Throws if the file ends first.
   void read(uint64_t offset, std::span<std::byte> destination) const;
 
@@ -25,6 +27,7 @@ class InputFile {
   std::string path_;
   int descriptor_;
   uint64_t size_ = 0;
+  std::string version_;
 };
 
 std::vector<std::byte> read_file(const std::string& path);

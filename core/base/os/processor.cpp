@@ -4,14 +4,7 @@
 #include <sys/auxv.h>
 #endif
 
-#include <algorithm>
-#include <thread>
-
 namespace isonnx {
-
-int hardware_threads() {
-  return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
-}
 
 bool has_arm_byte_products() {
 #ifdef __aarch64__

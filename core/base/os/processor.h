@@ -3,9 +3,6 @@
 // What the system says about the processor.
 namespace isonnx {
 
-// At least 1.
-int hardware_threads();
-
 // Whether AArch64's I8MM extension may be used, which only the system can tell.
 bool has_arm_byte_products();
 

@@ -3,9 +3,10 @@
 #include <limits>
 #include <span>
 #include <utility>
-#include <vector>
 
+#include "base/charge.h"
 #include "base/fail.h"
+#include "base/job.h"
 #include "cpu/host/cpu_host_kernels.h"
 #include "simd/simd.h"
 
@@ -27,6 +28,7 @@ struct Roi {
   T* output;
   int64_t channels;
   int64_t size[2];
+  Pace& pace;
 };
 
 // The samples along one axis that fall on the image. Those outside it count as zeros.
@@ -37,8 +39,8 @@ struct Samples {
     int64_t high;
     T fraction;
   };
-  std::vector<Sample> inside;
-  std::vector<size_t> bin_starts;
+  Table<Sample> inside;
+  Table<size_t> bin_starts;
   int64_t per_bin;
 
   Samples(const RegionProblem& problem, const Alignment& rules, const Roi<T>& region,
@@ -57,8 +59,10 @@ struct Samples {
     per_bin = static_cast<int64_t>(wanted);
     const int64_t size = region.size[direction];
     for (int64_t bin = 0; bin < bins; ++bin) {
+      region.pace();
       bin_starts.push_back(inside.size());
       for (int64_t i = 0; i < per_bin && size > 0; ++i) {
+        region.pace(4);
         const T at = start + static_cast<T>(bin) * bin_size +
                      (static_cast<T>(i) + T(0.5)) * bin_size / static_cast<T>(per_bin);
         if (!(at >= -1 && at <= static_cast<T>(size))) continue;
@@ -91,7 +95,9 @@ void align_region(const RegionProblem& problem, const Alignment& rules, const Ro
         const auto xs = columns.of_bin(column);
         const bool all_inside = static_cast<int64_t>(ys.size()) * std::ssize(xs) == count;
         T total = rules.takes_max && all_inside ? -std::numeric_limits<T>::infinity() : 0;
+        region.pace();
         for (const auto& y : ys) {
+          region.pace(1 + 4 * std::ssize(xs));
           for (const auto& x : xs) {
             const T a = (1 - y.fraction) * (1 - x.fraction) * plane[y.low * width + x.low];
             const T b = (1 - y.fraction) * x.fraction * plane[y.low * width + x.high];
@@ -136,7 +142,9 @@ void max_pool_region(const RegionProblem& problem, const Roi<T>& region) {
     for (int64_t channel = 0; channel < region.channels; ++channel) {
       T best = top < bottom && left < right ? -std::numeric_limits<T>::infinity() : 0;
       T sum = 0;
+      region.pace();
       for (int64_t y = top; y < bottom; ++y) {
+        region.pace(1 + right - left);
         const T* row = region.input + (channel * region.size[kDown] + y) * region.size[kAcross];
         for (int64_t x = left; x < right; ++x) {
           best = simd::at_least(best, row[x]);
@@ -145,6 +153,7 @@ void max_pool_region(const RegionProblem& problem, const Roi<T>& region) {
       }
       // That passes over NaN, which the sum does not, and may give either zero.
       for (int64_t y = top; y < bottom && (best == 0 || std::isnan(sum)); ++y) {
+        region.pace(1 + right - left);
         const T* row = region.input + (channel * region.size[kDown] + y) * region.size[kAcross];
         for (int64_t x = left; x < right; ++x) best = simd::maximum(best, row[x]);
       }
@@ -154,7 +163,7 @@ void max_pool_region(const RegionProblem& problem, const Roi<T>& region) {
 }
 
 template <typename T>
-void pool_region(const RegionProblem& problem, int64_t index, int64_t outputs) {
+void pool_region(const RegionProblem& problem, int64_t index, int64_t outputs, Pace& pace) {
   const Shape& shape = problem.shape;
   const double image = problem.image_of(index);
   if (!(image >= 0 && image < static_cast<double>(shape[0]))) {
@@ -169,7 +178,8 @@ void pool_region(const RegionProblem& problem, int64_t index, int64_t outputs) {
                           static_cast<int64_t>(image) * shape[1] * shape[2] * shape[3],
                       static_cast<T*>(problem.output) + index * outputs,
                       shape[1],
-                      {shape[3], shape[2]}};
+                      {shape[3], shape[2]},
+                      pace};
   if (problem.alignment) return align_region(problem, *problem.alignment, region);
   max_pool_region(problem, region);
 }
@@ -181,7 +191,12 @@ void CpuHostKernels::pool_regions(const RegionProblem& problem) {
   const int64_t outputs = problem.shape[1] * problem.bins[kDown] * problem.bins[kAcross];
   threads_.for_ranges(problem.regions, 16 * static_cast<double>(outputs),
                       [&](int64_t begin, int64_t end, int) {
-                        for (int64_t i = begin; i < end; ++i) pool(problem, i, outputs);
+                        for (int64_t i = begin; i < end; ++i) {
+                          // One for each region, so that the count does not depend on the ranges.
+                          Pace pace;
+                          pool(problem, i, outputs, pace);
+                          spend_work(pace.rest());
+                        }
                       });
 }
 

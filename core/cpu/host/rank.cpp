@@ -2,6 +2,7 @@
 #include <span>
 #include <type_traits>
 
+#include "base/job.h"
 #include "base/ranked.h"
 #include "cpu/host/cpu_host_kernels.h"
 
@@ -30,11 +31,12 @@ void select_lowest(const Item* items, int64_t length, int64_t stride, uint64_t f
   Ranked* last = first;
   Ranked bound{UINT64_MAX, -1};
   const auto cut_back = [&] {
-    std::nth_element(first, first + k - 1, last);
+    partition_ranked({first, last}, static_cast<size_t>(k - 1));
     last = first + k;
     bound = first[k - 1];
   };
   for (int64_t group = 0; group < length; group += kGroup) {
+    if (group % (kGroup << 12) == kGroup << 11) check_abort();
     if constexpr (std::is_same_v<Item, float>) {
       const bool is_whole = stride == 1 && group + kGroup <= length && bound.index >= 0;
       if (is_whole && all_lose(items + group, items[bound.index], flip != 0)) continue;

@@ -11,9 +11,9 @@
 //   tensor   its ONNX element type and a list of dimensions. Strings follow as texts. Other
 //            elements fill the message's next buffer, laid out as ONNX's raw_data.
 //
-// A request starts with an isonnx_command. A reply starts with two texts, the error's code and its
-// cause. The code is empty on success, and the results follow. docs/cpp.md lists the
-// arguments and results of the commands.
+// A request starts with an isonnx_command, and may end before its optional arguments. A reply
+// starts with two texts, the error's code and its cause. The code is empty on success, and the
+// results follow. docs/cpp.md lists the arguments and results of the commands.
 #pragma once
 
 #include <stdbool.h>
@@ -42,6 +42,8 @@ enum isonnx_command {
   ISONNX_PARSE_TENSOR,
   ISONNX_CAST,
   ISONNX_CONVERT_TO_INTEGER,
+  ISONNX_RECORD_RUN,
+  ISONNX_CHECK_RUN,
 };
 
 typedef struct {
@@ -66,9 +68,12 @@ typedef struct isonnx_context isonnx_context;
 
 // Null if memory has run out.
 ISONNX_API isonnx_context* isonnx_context_new(void);
+// Another context with the same model, for calls beside those of the first, which may be busy. The
+// model is freed with the last context that has it.
+ISONNX_API isonnx_context* isonnx_context_share(const isonnx_context* context);
 ISONNX_API void isonnx_context_free(isonnx_context* context);
 
-// While this is set, runs stop at their next node. Any thread may call it at any time.
+// While this is set, loads and runs stop. Any thread may call it at any time.
 ISONNX_API void isonnx_set_aborted(isonnx_context* context, bool aborted);
 
 // A tensor's buffer is copied unless it is aligned for its elements. `reader` may be null. The

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -33,6 +34,17 @@ struct RunWithReceipt {
 ISONNX_API RunWithReceipt run_with_receipt(const ModelSource& model, const NamedValues& inputs,
                                            const ReceiptOptions& options = {});
 
+struct SessionReceiptOptions {
+  std::optional<uint64_t> seed;  // By default the session's. When verifying, the receipt's.
+  bool hash_values = false;      // Needs a session without the optimizer.
+  const std::atomic<bool>* abort = nullptr;
+};
+
+// Runs a session that was loaded with `receipts`. The result is what a new session with that seed
+// gives first, whatever has run before.
+ISONNX_API RunWithReceipt run_with_receipt(const Session& session, const NamedValues& inputs,
+                                           const SessionReceiptOptions& options = {});
+
 struct Difference {
   // "model", "external data", "input", "given output", "value", "output" or "fingerprint".
   std::string part;
@@ -51,6 +63,12 @@ ISONNX_API std::vector<Difference> verify_receipt(const ModelSource& model,
                                                   const std::string& receipt,
                                                   const Evidence& evidence = {},
                                                   const ReceiptOptions& options = {});
+
+// The session must have been loaded with `receipts`, and with the receipt's numerics profile.
+ISONNX_API std::vector<Difference> verify_receipt(const Session& session,
+                                                  const std::string& receipt,
+                                                  const Evidence& evidence = {},
+                                                  const SessionReceiptOptions& options = {});
 
 // The same elements everywhere. A receipt recognizes such an input, and can make it again.
 ISONNX_API Tensor random_input(const std::string& name, ElementType type, const Shape& shape,

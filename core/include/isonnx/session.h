@@ -44,8 +44,14 @@ struct SessionOptions {
   std::map<std::string, int64_t> free_dimensions;  // Fixed sizes for symbolic dimensions.
   ExternalDataReader external_data;                // By default, files beside the model.
 
-  size_t memory_limit = SIZE_MAX;    // For the intermediate values of one run, in bytes.
+  // The bytes that one run may allocate. Apart from that, all sessions together may hold two thirds
+  // of the memory that the process may use, or this much if it is more.
+  std::optional<size_t> memory_limit;
   bool poison_freed_memory = false;  // Overwrites intermediates when they die, to expose misuse.
+
+  bool receipts =
+      false;  // Hashes the model's files, so that the session can make and check receipts.
+  const std::atomic<bool>* abort = nullptr;  // Once true, loading stops.
 };
 
 struct NodeTime {
@@ -68,7 +74,7 @@ struct ObservedValue {
 
 struct RunOptions {
   std::vector<std::string> outputs;          // Empty for all.
-  const std::atomic<bool>* abort = nullptr;  // Once true, the run stops at its next node.
+  const std::atomic<bool>* abort = nullptr;  // Once true, the run stops.
   bool outputs_on_device = false;            // Leaves numeric tensors in the provider's memory.
   std::vector<NodeTime>* profile = nullptr;  // Receives a row for each node that ran.
   // A run that is fed a decoder's present keys and values, unread, adds its tokens without copying
@@ -76,6 +82,12 @@ struct RunOptions {
   bool keep_caches = false;
   std::function<void(const ObservedValue&)>
       observe;  // Sees each value that the optimizer has left.
+
+  // The run draws the random numbers of the first run of a session with this seed.
+  std::optional<uint64_t> seed;
+  // The run draws the random numbers that it would after this many others. By default, the session
+  // counts the runs that have neither this nor a seed.
+  std::optional<uint64_t> number;
 };
 
 struct PassReport {
@@ -108,6 +120,8 @@ struct SessionReport {
   std::vector<std::string> advice;
 };
 
+class LoadedModel;
+
 // A loaded model. Several threads may call run() at once.
 class ISONNX_API Session {
  public:
@@ -118,8 +132,9 @@ class ISONNX_API Session {
   Session& operator=(Session&& other) noexcept;
   ~Session();
 
-  // The inputs that a run needs. Those that have a default in the model may be given too.
+  // The inputs that a run needs, and those that it may be given too.
   const std::vector<ValueInfo>& inputs() const;
+  const std::vector<ValueInfo>& inputs_with_defaults() const;
   const std::vector<ValueInfo>& outputs() const;
   const SessionReport& report() const;
 
@@ -127,10 +142,10 @@ class ISONNX_API Session {
   NamedValues run(const NamedValues& inputs, const RunOptions& options = {}) const;
 
  private:
-  struct State;
-  explicit Session(std::unique_ptr<State> state);
+  friend class LoadedModel;
+  explicit Session(std::unique_ptr<LoadedModel> model);
 
-  std::unique_ptr<State> state_;
+  std::unique_ptr<LoadedModel> model_;
 };
 
 // The CPU kernels that this build can run on this machine, fastest first.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -43,7 +44,10 @@ class ISONNX_API Value {
   const Map& map() const;
 
  private:
-  std::variant<std::monostate, Tensor, Sequence, Map> content_;
+  friend class SharedSequence;
+
+  // The last is a sequence inside a run.
+  std::variant<std::monostate, Tensor, Sequence, Map, std::shared_ptr<void>> content_;
 };
 
 using NamedValues = std::map<std::string, Value, std::less<>>;

@@ -111,12 +111,7 @@ void Cache::grow(Context& context, size_t past_input, size_t present_output, con
   auto buffer =
       kept > 0 ? claim_rows(context.stored_input(past_input), kept, filled, length) : nullptr;
   const int64_t first_written = buffer != nullptr ? kept : 0;
-  if (buffer == nullptr) {
-    Shape shape = fresh.shape;
-    shape[axis] = length;
-    context.check_room(checked_byte_size(fresh.type, shape));
-    buffer = CacheBuffer::make(fresh.type, fresh.shape, filled, length);
-  }
+  if (buffer == nullptr) buffer = CacheBuffer::make(fresh.type, fresh.shape, filled, length);
   const View rows = buffer->rows;
   if (first_written < kept) {
     assign(context, view_of_input(context, past_input).range(axis, 0, kept),

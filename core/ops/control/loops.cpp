@@ -5,8 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/elements.h"
 #include "ops/arguments.h"
 #include "ops/definition.h"
+#include "ops/shape/regions.h"
 #include "ops/tensor_work.h"
 
 namespace isonnx {
@@ -22,6 +24,54 @@ Tensor item_of(const Tensor& tensor, int64_t index) {
   const Shape shape = tensor.shape().slice(1, tensor.rank());
   return tensor.part(index * element_count(shape), shape);
 }
+
+// The values of one scan output. They are copied as they come, since a tensor of its own would cost
+// a small one many times its size.
+class Pile {
+ public:
+  void add(Context& context, const Tensor& item) {
+    if (chunks_.empty()) item_shape_ = item.shape();
+    expect_shape(item.shape(), item_shape_, "a scan output");
+    if (free_ == 0) {
+      // Strings are paid for when the node that made their tensor is done.
+      free_ = item.type() == ElementType::kString ? 1 : 1 + size_ / 4;
+      chunks_.push_back(context.scratch(item.type(), with_first_axis(free_, item_shape_)));
+    }
+    Tensor target = item_of(chunks_.back(), chunks_.back().shape()[0] - free_);
+    if (item.byte_size() < kSmallItemBytes) {
+      copy_elements(item, 0, target, 0, item.size());
+    } else {
+      copy_into(context.kernels(), item, target);
+    }
+    --free_;
+    ++size_;
+  }
+
+  // With a new first axis. The shape is an item's, in case there is none.
+  Tensor stack(Context& context, ElementType type, const Shape& declared, bool reversed) && {
+    const Shape shape = with_first_axis(size_, size_ > 0 ? item_shape_ : declared);
+    Tensor stacked = context.scratch(type, shape);
+    const int64_t width = size_ > 0 ? element_count(item_shape_) : 0;
+    int64_t first = 0;
+    for (Tensor& chunk : chunks_) {
+      const int64_t count = std::min(chunk.shape()[0], size_ - first);
+      const Region target = reversed ? Region{(size_ - 1 - first) * width, {-width, 1}}
+                                     : Region{first * width, {width, 1}};
+      copy_region(context.kernels(), {count, width}, std::exchange(chunk, {}), {0, {width, 1}},
+                  stacked, target);
+      first += count;
+    }
+    return stacked;
+  }
+
+ private:
+  static constexpr size_t kSmallItemBytes = 64 << 10;
+
+  Table<Tensor> chunks_;
+  Shape item_shape_;
+  int64_t size_ = 0;
+  int64_t free_ = 0;  // In the last chunk.
+};
 
 // Runs a body again and again. Its first outputs are its next first inputs, and the others pile up.
 class Iteration {
@@ -44,25 +94,16 @@ class Iteration {
     context_.run_graph(body_, inputs_, outputs_);
     for (size_t i = 0; i < states_; ++i) state(i) = std::exchange(outputs_[i], {});
     for (size_t i = 0; i < piles_.size(); ++i) {
-      piles_[i].push_back(std::exchange(outputs_[states_ + i], {}).tensor());
+      piles_[i].add(context_, std::exchange(outputs_[states_ + i], {}).tensor());
     }
   }
 
   // One pile as a tensor with a new first axis.
   Tensor stack(size_t index, bool reversed) {
-    std::vector<Tensor> pile = std::exchange(piles_[index], {});
-    if (reversed) std::ranges::reverse(pile);
     const size_t output = states_ + index;
-    const Shape shape =
-        pile.empty() ? body_.declared_output_shapes[output].value_or(Shape()) : pile[0].shape();
-    Tensor stacked = context_.scratch(body_.outputs[output]->type.element,
-                                      with_first_axis(std::ssize(pile), shape));
-    for (int64_t i = 0; i < std::ssize(pile); ++i) {
-      expect_shape(pile[i].shape(), shape, "a scan output");
-      Tensor target = item_of(stacked, i);
-      copy_into(context_.kernels(), pile[i], target);
-    }
-    return stacked;
+    return std::exchange(piles_[index], {})
+        .stack(context_, body_.outputs[output]->type.element,
+               body_.declared_output_shapes[output].value_or(Shape()), reversed);
   }
 
  private:
@@ -72,7 +113,7 @@ class Iteration {
   size_t states_;
   std::vector<Value> inputs_;
   std::vector<Value> outputs_;
-  std::vector<std::vector<Tensor>> piles_;
+  std::vector<Pile> piles_;
 };
 
 template <typename T>
@@ -169,8 +210,9 @@ Operator make_batched_scan(const Node& node) {
     }
     if (context.has_input(0)) expect_shape(context.input_shape(0), {leading[0]}, "sequence_lens");
 
-    std::vector<std::vector<Tensor>> results(context.output_count());
+    std::vector<Table<Tensor>> results(context.output_count());
     for (int64_t item = 0; item < leading[0]; ++item) {
+      check_abort();
       const int64_t length = context.has_input(0) ? integer_at(context.input(0), item) : leading[1];
       if (length < 0 || length > leading[1]) {
         fail(ErrorCode::kInvalidArgument, "the length ", length, " is not in [0,", leading[1], "]");

@@ -1,4 +1,5 @@
 #include "ops/elementwise/number_text.h"
+#include "base/texts.h"
 
 #include <fast_float/fast_float.h>
 
@@ -123,8 +124,10 @@ void parse_numbers(Context& context, const Tensor& strings, NarrowingRule rule, 
   using enum ElementType;
   const ElementType type = numbers.type();
   Tensor parsed = context.host_scratch(is_integer(type) ? kInt64 : kFloat64, strings.shape());
+  Pace pace;
   for (int64_t i = 0; i < strings.size(); ++i) {
     const std::string& text = strings.data<std::string>()[i];
+    pace(32 + std::ssize(text));
     if (is_integer(type)) {
       parsed.data<int64_t>()[i] = parse_integer(text, type);
     } else if (is_small_float(type)) {
@@ -140,7 +143,9 @@ void parse_numbers(Context& context, const Tensor& strings, NarrowingRule rule, 
 void print_numbers(Context& context, const Tensor& numbers, Tensor& strings) {
   using enum ElementType;
   const Tensor wide = converted(context, numbers, compute_type_of(numbers.type()));
+  Pace pace;
   for (int64_t i = 0; i < numbers.size(); ++i) {
+    pace(64);
     std::string& text = strings.data<std::string>()[i];
     if (is_small_float(numbers.type())) {
       text = print_small_float(context.kernels(), wide.data<float>()[i], numbers.part(i, {}));
@@ -152,6 +157,7 @@ void print_numbers(Context& context, const Tensor& numbers, Tensor& strings) {
       text = wide.type() == kInt64 ? printed(wide.data<int64_t>()[i])
                                    : printed(wide.data<uint64_t>()[i]);
     }
+    Texts::make_room(text.size());
   }
 }
 

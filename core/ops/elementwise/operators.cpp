@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/texts.h"
 #include "ops/elementwise/formulas.h"
 #include "ops/registry.h"
 #include "ops/tensor_work.h"
@@ -97,7 +98,11 @@ void equal_strings(Context& context) {
   Tensor& y = context.output(0, broadcast_of_inputs(context));
   const BroadcastReader<std::string> a(context.input(0), y.shape());
   const BroadcastReader<std::string> b(context.input(1), y.shape());
-  for (int64_t i = 0; i < y.size(); ++i) y.data<bool>()[i] = a[i] == b[i];
+  Pace pace;
+  for (int64_t i = 0; i < y.size(); ++i) {
+    pace(8 + std::ssize(a[i]) / 16);
+    y.data<bool>()[i] = a[i] == b[i];
+  }
 }
 
 void select_strings(Context& context) {
@@ -105,7 +110,9 @@ void select_strings(Context& context) {
   const BroadcastReader<bool> condition(context.input(0), y.shape());
   const BroadcastReader<std::string> yes(context.input(1), y.shape());
   const BroadcastReader<std::string> no(context.input(2), y.shape());
-  for (int64_t i = 0; i < y.size(); ++i) y.data<std::string>()[i] = condition[i] ? yes[i] : no[i];
+  for (int64_t i = 0; i < y.size(); ++i) {
+    Texts::assign(y.data<std::string>()[i], condition[i] ? yes[i] : no[i]);
+  }
 }
 
 // Selects real and imaginary parts as if they lay along one more axis.

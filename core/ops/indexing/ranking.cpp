@@ -12,11 +12,19 @@ namespace isonnx {
 namespace {
 
 void rank_strings(std::span<const std::string> strings, uint64_t* keys) {
-  std::map<std::string_view, uint64_t> ranks;
-  for (const std::string& text : strings) ranks.emplace(text, 0);
+  using Entry = std::pair<const std::string_view, uint64_t>;
+  std::map<std::string_view, uint64_t, std::less<>, ChargedAllocator<Entry>> ranks;
+  Pace pace;
+  for (const std::string& text : strings) {
+    pace(64 + std::ssize(text));
+    ranks.emplace(text, 0);
+  }
   uint64_t next = 0;
   for (auto& entry : ranks) entry.second = next++;
-  for (const std::string& text : strings) *keys++ = ranks[text];
+  for (const std::string& text : strings) {
+    pace(64 + std::ssize(text));
+    *keys++ = ranks[text];
+  }
 }
 
 }  // namespace
@@ -32,15 +40,15 @@ Tensor order_keys(Context& context, const Tensor& tensor) {
     return result;
   }
   const Tensor wide = converted(context, parts, compute_type_of(parts.type()));
-  if (wide.type() == kFloat32) {
-    for (const float value : wide.values<float>()) *keys++ = order_key(value);
-  } else if (wide.type() == kFloat64) {
-    for (const double value : wide.values<double>()) *keys++ = order_key(value);
-  } else {
-    for (const int64_t value : wide.values<int64_t>()) {
-      *keys++ = static_cast<uint64_t>(value) ^ kTopBit;
+  Pace().in_parts(wide.size(), [&](int64_t begin, int64_t end) {
+    if (wide.type() == kFloat32) {
+      for (int64_t i = begin; i < end; ++i) keys[i] = order_key(wide.data<float>()[i]);
+    } else if (wide.type() == kFloat64) {
+      for (int64_t i = begin; i < end; ++i) keys[i] = order_key(wide.data<double>()[i]);
+    } else {
+      for (int64_t i = begin; i < end; ++i) keys[i] = wide.data<uint64_t>()[i] ^ kTopBit;
     }
-  }
+  });
   return result;
 }
 

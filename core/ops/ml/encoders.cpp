@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/shared_sequence.h"
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/elementwise/number_text.h"
@@ -160,12 +161,11 @@ Operator make_zip_map(const Node& node) {
           fail(ErrorCode::kShapeMismatch, "cannot pair ", keys.size(), " labels with rows of ",
                x.shape());
         }
-        Sequence maps;
-        maps.reserve(static_cast<size_t>(x.size() / keys.size()));
+        SharedSequence maps;
         for (int64_t at = 0; at < x.size(); at += keys.size()) {
-          maps.emplace_back(Map{keys, x.part(at, keys.shape())});
+          maps.push_back(Map{keys, x.part(at, keys.shape())});
         }
-        context.set_output(0, std::move(maps));
+        context.set_output(0, std::move(maps).as_value());
       };
 }
 

@@ -65,7 +65,7 @@ void map_points(const Tensor& theta, const Shape& extent, bool align_corners, Te
   };
   const auto axes = static_cast<int64_t>(extent.size());
   const int64_t width = extent.back();
-  std::vector<double> across(static_cast<size_t>(width));
+  Table<double> across(static_cast<size_t>(width));
   for (int64_t x = 0; x < width; ++x) across[x] = coordinate(x, width);
   auto* next = grid.data<double>();
   for (int64_t line = 0; line < grid.size() / axes / width; ++line) {

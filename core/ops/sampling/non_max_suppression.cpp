@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <functional>
-#include <vector>
 
 #include "ops/arguments.h"
 #include "ops/definition.h"
@@ -56,21 +55,24 @@ void suppress(Context& context, bool centered) {
   given = optional_scalar(context, 4);
   const double least_score = given != nullptr ? scalar_real(*given, "score_threshold") : 0;
 
-  std::vector<int64_t> selected;
-  std::vector<Ranked> candidates;
-  std::vector<Box> kept;
+  Table<int64_t> selected;
+  Table<Ranked> candidates;
+  Table<Box> kept;
+  Pace pace;
   for (int64_t row = 0; row < images * classes && count > 0 && limit > 0; ++row) {
     const float* score = scores.data<float>() + row * count;
     candidates.clear();
     for (int64_t i = 0; i < count; ++i) {
-      if (given == nullptr || score[i] > least_score)
-        candidates.push_back({~order_key(score[i]), i});
+      pace(4);
+      if (given != nullptr && !(score[i] > least_score)) continue;
+      // The limit is often reached long before the last candidate, so they are not all sorted.
+      candidates.push_back({~order_key(score[i]), i});
+      std::ranges::push_heap(candidates, std::greater());
     }
-    // The limit is often reached long before the last candidate, so they are not all sorted.
-    std::ranges::make_heap(candidates, std::greater());
     kept.clear();
     const int64_t image = row / classes;
     for (; !candidates.empty(); candidates.pop_back()) {
+      pace(64 + 4 * std::ssize(kept));
       std::ranges::pop_heap(candidates, std::greater());
       const Ranked& candidate = candidates.back();
       const Box box(boxes.data<float>() + (image * count + candidate.index) * 4, centered);

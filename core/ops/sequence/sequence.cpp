@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/shared_sequence.h"
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/shape/regions.h"
@@ -11,44 +12,42 @@ namespace isonnx {
 namespace {
 
 // The position that an optional input names, or else the last of the `size + spare` places.
-ptrdiff_t position_in(Context& context, size_t input, const Sequence& sequence, int64_t spare) {
-  const int64_t size = std::ssize(sequence);
+int64_t position_in(Context& context, size_t input, const SharedSequence& sequence, int64_t spare) {
+  const int64_t size = sequence.size();
   const int64_t given = context.has_input(input) ? scalar_integer(context.input(input), "position")
                                                  : size + spare - 1;
   if (given < -size || given >= size + spare) {
     fail(ErrorCode::kIndexOutOfRange, "position ", given, " is out of range for a sequence of ",
          size, " tensors");
   }
-  return static_cast<ptrdiff_t>(given < 0 ? given + size : given);
+  return given < 0 ? given + size : given;
 }
 
 void sequence_construct(Context& context) {
-  Sequence sequence;
+  SharedSequence sequence;
   for (size_t i = 0; i < context.input_count(); ++i) sequence.push_back(context.input_value(i));
-  context.set_output(0, std::move(sequence));
+  context.set_output(0, std::move(sequence).as_value());
 }
 
 void sequence_insert(Context& context) {
-  Value value = context.take_input(0);
-  Sequence& sequence = value.sequence();
-  sequence.insert(sequence.begin() + position_in(context, 2, sequence, 1), context.input_value(1));
-  context.set_output(0, std::move(value));
+  SharedSequence sequence(context.take_input(0));
+  sequence.insert(position_in(context, 2, sequence, 1), context.input_value(1));
+  context.set_output(0, std::move(sequence).as_value());
 }
 
 void sequence_erase(Context& context) {
-  Value value = context.take_input(0);
-  Sequence& sequence = value.sequence();
-  sequence.erase(sequence.begin() + position_in(context, 1, sequence, 0));
-  context.set_output(0, std::move(value));
+  SharedSequence sequence(context.take_input(0));
+  sequence.erase(position_in(context, 1, sequence, 0));
+  context.set_output(0, std::move(sequence).as_value());
 }
 
 void sequence_at(Context& context) {
-  const Sequence& sequence = context.input_value(0).sequence();
-  context.set_output(0, sequence[position_in(context, 1, sequence, 0)]);
+  const SharedSequence sequence(context.input_value(0));
+  context.set_output(0, sequence.at(position_in(context, 1, sequence, 0)));
 }
 
 void sequence_length(Context& context) {
-  *context.output(0, {}).data<int64_t>() = std::ssize(context.input_value(0).sequence());
+  *context.output(0, {}).data<int64_t>() = SharedSequence(context.input_value(0)).size();
 }
 
 Operator make_split_to_sequence(const Node& node) {
@@ -67,35 +66,35 @@ Operator make_split_to_sequence(const Node& node) {
     }
     const int64_t count =
         sizes != nullptr ? sizes->size() : length / even + (length % even != 0 ? 1 : 0);
-    // Even empty parts take memory, which has to be within the run's limit.
-    context.host_scratch(ElementType::kUint8, {count, sizeof(Value)});
-    Sequence parts;
+    // Even empty parts take memory, so too many of them fail at once.
+    static_cast<void>(Charge(checked_byte_size(ElementType::kUint8, {count, sizeof(Value)})));
+    SharedSequence parts;
     for (int64_t i = 0, first = 0; i < count; ++i) {
       const int64_t size =
           sizes != nullptr ? integer_at(*sizes, i) : std::min(even, length - first);
       const Tensor part = extracted(context, x, index, first, size);
       Shape shape = part.shape();
       if (drops_axis) shape.erase(index);
-      parts.emplace_back(part.reshaped(shape));
+      parts.push_back(part.reshaped(shape));
       first += size;
     }
-    context.set_output(0, std::move(parts));
+    context.set_output(0, std::move(parts).as_value());
   };
 }
 
 Operator make_concat_from_sequence(const Node& node) {
-  return
-      [axis = node.attribute<int64_t>("axis"), stacks = node.flag("new_axis")](Context& context) {
-        const Sequence& parts = context.input_value(0).sequence();
-        if (parts.empty()) fail(ErrorCode::kInvalidArgument, "the sequence is empty");
-        const auto part_at = [&](size_t index) {
-          const Tensor& part = parts[index].tensor();
-          Shape shape = part.shape();
-          if (stacks) shape.insert(normalize_axis(axis, shape.size() + 1), 1);
-          return part.reshaped(shape);
-        };
-        context.set_output(0, concatenated(context, parts.size(), part_at, axis));
-      };
+  return [axis = node.attribute<int64_t>("axis"),
+          stacks = node.flag("new_axis")](Context& context) {
+    const SharedSequence parts(context.input_value(0));
+    if (parts.size() == 0) fail(ErrorCode::kInvalidArgument, "the sequence is empty");
+    const auto part_at = [&](size_t index) {
+      const Tensor& part = parts.at(static_cast<int64_t>(index)).tensor();
+      Shape shape = part.shape();
+      if (stacks) shape.insert(normalize_axis(axis, shape.size() + 1), 1);
+      return part.reshaped(shape);
+    };
+    context.set_output(0, concatenated(context, static_cast<size_t>(parts.size()), part_at, axis));
+  };
 }
 
 void optional(Context& context) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/texts.h"
 #include "ops/arguments.h"
 #include "ops/definition.h"
 #include "ops/text/letter_case.h"
@@ -33,8 +34,9 @@ class StringNormalizer {
     if (shape != Shape{x.size()} && shape != Shape{1, x.size()}) {
       fail(ErrorCode::kShapeMismatch, "the input must have shape [C] or [1,C], not ", shape);
     }
-    std::vector<std::string> kept;
+    Table<std::string> kept;
     for (const std::string& text : x.values<std::string>()) {
+      Texts::make_room(text.size());
       if (!stop_words_.empty() && stop_words_.contains(comparable(text))) continue;
       kept.push_back(action_ == Action::kNone
                          ? text
@@ -71,8 +73,12 @@ Operator make_string_concat(const Node&) {
     const Strides left_strides = broadcast_strides(left.shape(), shape);
     const Strides right_strides = broadcast_strides(right.shape(), shape);
     for (int64_t i = 0; i < y.size(); ++i) {
-      y.data<std::string>()[i] = left.data<std::string>()[offset_at(i, shape, left_strides)] +
-                                 right.data<std::string>()[offset_at(i, shape, right_strides)];
+      const std::string& head = left.data<std::string>()[offset_at(i, shape, left_strides)];
+      const std::string& tail = right.data<std::string>()[offset_at(i, shape, right_strides)];
+      Texts::make_room(head.size() + tail.size());
+      std::string& joined = y.data<std::string>()[i];
+      joined.reserve(head.size() + tail.size());
+      joined.append(head).append(tail);
     }
   };
 }
@@ -103,9 +109,14 @@ Operator make_string_split(const Node& node) {
     const Tensor& x = context.input(0);
     Tensor counts = context.scratch(ElementType::kInt64, x.shape());
     int64_t longest = 0;
+    Pace pace;
     for (int64_t i = 0; i < x.size(); ++i) {
       int64_t count = 0;
-      split_text(x.data<std::string>()[i], delimiter, splits, [&](std::string_view) { ++count; });
+      pace();
+      split_text(x.data<std::string>()[i], delimiter, splits, [&](std::string_view part) {
+        pace(1 + std::ssize(part));
+        ++count;
+      });
       counts.data<int64_t>()[i] = count;
       longest = std::max(longest, count);
     }
@@ -115,7 +126,7 @@ Operator make_string_split(const Node& node) {
     for (int64_t i = 0; i < x.size(); ++i) {
       std::string* next = parts.data<std::string>() + i * longest;
       split_text(x.data<std::string>()[i], delimiter, splits,
-                 [&](std::string_view part) { *next++ = part; });
+                 [&](std::string_view part) { Texts::assign(*next++, part); });
     }
     context.set_output(0, std::move(parts));
     context.set_output(1, std::move(counts));
@@ -131,7 +142,9 @@ Operator make_regex_full_match(const Node& node) {
   return [pattern = std::move(pattern)](Context& context) {
     const Tensor& x = context.input(0);
     auto* matches = context.output(0, x.shape()).data<bool>();
+    Pace pace;
     for (const std::string& item : x.values<std::string>()) {
+      pace((1 + std::ssize(item)) * pattern->ProgramSize());
       *matches++ = RE2::FullMatch(item, *pattern);
     }
   };

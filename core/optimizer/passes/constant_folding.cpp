@@ -1,8 +1,8 @@
 // Runs nodes whose inputs are all constant, once, while the model loads.
 //
 // Keeps bits: the run-time operators and kernels do the work. Random nodes stay, and so do nodes
-// that fail, because the run may never reach them. The limits count elements, not bytes, so that
-// every target folds the same nodes.
+// that fail, because the run may never reach them. The limits count elements and steps, not bytes
+// and time, so that every target folds the same nodes.
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -20,6 +20,16 @@ namespace {
 constexpr int64_t kGrowthOfNode = int64_t{1} << 18;
 // The model's constants may double, and then grow by this many elements.
 constexpr int64_t kGrowthOfModel = int64_t{1} << 23;
+// The steps, such as multiply-adds, that folding may take: for the model, for each element of its
+// constants, and for each node. The last lets arithmetic on shapes fold when all else is spent.
+constexpr double kWorkOfModel = 1 << 26;
+constexpr double kWorkOfElement = 32;
+constexpr double kWorkOfNode = 1 << 12;
+
+struct Budget {
+  int64_t elements;  // That the model may still gain.
+  double work;
+};
 
 // Room for the widest elements, and for the operator's scratch memory.
 size_t memory_for(int64_t elements) {
@@ -63,17 +73,22 @@ InputElements count_input_elements(const Node& node, Rewriter& rewriter) {
   return elements;
 }
 
-// `room` is how many elements the model may still gain.
-bool fold(const Node& node, Rewriter& rewriter, Numerics numerics, int64_t& room) {
+bool fold(const Node& node, Rewriter& rewriter, Numerics numerics, Budget& budget) {
   const auto [read, freed] = count_input_elements(node, rewriter);
-  const int64_t limit = std::min(read + kGrowthOfNode, freed + room);
+  const int64_t limit = std::min(read + kGrowthOfNode, freed + budget.elements);
   if (node.has_output(0) && is_known_to_exceed(rewriter.analysis().shape(node.outputs[0]), limit)) {
     return false;
   }
+  budget.work += kWorkOfNode;
+  // One pass over the inputs covers the operators that have short loops of their own.
+  const double reading = operator_of(node).has(kView) ? 0 : static_cast<double>(read);
+  if (reading > budget.work) return false;
+  budget.work -= reading;
   std::vector<Value> results;
   try {
-    results = evaluate(node, numerics, memory_for(read + kGrowthOfNode));
-  } catch (const Error&) {
+    results = evaluate(node, numerics, memory_for(read + kGrowthOfNode), budget.work);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kAborted) throw;
     return false;
   }
   int64_t made = 0;
@@ -81,7 +96,7 @@ bool fold(const Node& node, Rewriter& rewriter, Numerics numerics, int64_t& room
     if (node.has_output(i)) made += results[i].tensor().size();
   }
   if (made > limit) return false;
-  room += freed - made;
+  budget.elements += freed - made;
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.has_output(i)) node.outputs[i]->constant = std::move(results[i].tensor());
   }
@@ -96,13 +111,15 @@ bool widens_matrix(const Node& node) {
 }
 
 Rule constant_folding(const Model& model, Numerics numerics, bool leaves_matrices) {
-  int64_t room = kGrowthOfModel;
+  int64_t elements = 0;
   for (const std::unique_ptr<Variable>& variable : model.variables) {
-    if (const std::optional<Tensor>& constant = variable->constant) room += constant->size();
+    if (const std::optional<Tensor>& constant = variable->constant) elements += constant->size();
   }
-  return [numerics, room, leaves_matrices](const Node& node, Rewriter& rewriter) mutable {
+  Budget budget{kGrowthOfModel + elements,
+                kWorkOfModel + kWorkOfElement * static_cast<double>(elements)};
+  return [numerics, budget, leaves_matrices](const Node& node, Rewriter& rewriter) mutable {
     if (leaves_matrices && widens_matrix(node)) return false;
-    return is_foldable(node) && fold(node, rewriter, numerics, room);
+    return is_foldable(node) && fold(node, rewriter, numerics, budget);
   };
 }
 

@@ -1,33 +1,28 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "isonnx/receipt.h"
+#include "session/provenance.h"
 #include "session/receipt/record.h"
 
 namespace isonnx {
 
 Record::Entry entry_of(const std::string& name, const Value& value);
 
-// Fills in a record step by step, so that a check can stop at the first step that differs.
-class Recorder {
- public:
-  // Hashes the model file.
-  Recorder(const ModelSource& model, ReceiptOptions options);
+// Throws unless the session was loaded for receipts.
+const Provenance& provenance_of(const Session& session);
 
-  // Also hashes the external data.
-  void load();
-  // Hashes the outputs, and the values if the options ask for that.
-  NamedValues run(const NamedValues& inputs);
+// Loads a model for one receipt, which may have the hashes of all values. Needs a job.
+Session load_for_receipt(const ModelSource& model, SessionOptions options, Provenance provenance,
+                         bool hashes_values);
 
-  Record& record() { return record_; }
-
- private:
-  const ModelSource& model_;
-  ReceiptOptions options_;
-  std::optional<Session> session_;
-  Record record_;
+struct RecordedRun {
+  NamedValues outputs;
+  Record record;  // Without the inputs.
 };
+
+RecordedRun record_run(const Session& session, const NamedValues& inputs, uint64_t seed,
+                       bool hashes_values);
 
 }  // namespace isonnx

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "model/import.h"
-#include "session/receipt/corrections.h"
+#include "session/guarded.h"
+#include "session/loaded_model.h"
 #include "session/receipt/recorder.h"
 
 namespace isonnx {
@@ -102,61 +102,82 @@ NamedValues complete_inputs(NamedValues inputs, const Record& expected) {
 Record as_stored(const Record& record) { return read_record(write_record(record)); }
 
 // What to add to a sentence on a difference, if a later numerics version may have caused it.
-std::string note_on_corrections(const Record& receipt, const ModelSource& source,
-                                const SessionOptions& options) {
-  if (receipt.numerics_version == kNumericsVersion) return "";
-  const auto* path = std::get_if<std::string>(&source);
-  Model model = path != nullptr ? import_model_file(*path, options)
-                                : import_model(std::get<1>(source), options);
-  const std::string corrections = corrections_since(receipt.numerics_version, model);
+std::string note_on_corrections(const Record& receipt, const Provenance& provenance) {
+  const std::string corrections = provenance.corrections_after(receipt.numerics_version);
   if (corrections.empty()) return "";
   return text_of(". The receipt is of numerics version ", receipt.numerics_version, ". ",
                  corrections);
 }
 
-}  // namespace
-
-std::vector<Difference> verify_receipt(const ModelSource& model, const std::string& receipt,
-                                       const Evidence& evidence,
-                                       const ReceiptOptions& options) try {
-  const Record expected = read_record(receipt);
-  ReceiptOptions same = options;
-  same.session.numerics = expected.numerics;
-  same.session.seed = expected.seed;
-  same.hash_values = expected.values.has_value();
-  Recorder recorder(model, std::move(same));
-
+std::vector<Difference> compare_models(const Provenance& found, const Record& expected) {
   Comparison check;
-  check.compare("model", "", "SHA-256 " + recorder.record().model, "SHA-256 " + expected.model);
-  if (!check.differences.empty()) return check.differences;
+  check.compare("model", "", "SHA-256 " + found.model_hash(), "SHA-256 " + expected.model);
+  return check.differences;
+}
 
+// The model files are the same.
+std::vector<Difference> compare_runs(const Session& session, const Record& expected,
+                                     const Evidence& evidence) {
+  const Provenance& provenance = provenance_of(session);
   const NamedValues inputs = complete_inputs(evidence.inputs, expected);
-  recorder.load();
-  check.compare_all("external data", recorder.record().external_data, expected.external_data);
+  Comparison check;
+  check.compare_all("external data", provenance.external_data(), expected.external_data);
   check.compare_all("input", entries_of(inputs), expected.inputs);
   Record::Entries claimed = expected.outputs;
   std::erase_if(claimed, [&](const auto& item) { return !evidence.outputs.contains(item.first); });
   check.compare_all("given output", entries_of(evidence.outputs), claimed);
   if (!check.differences.empty()) return check.differences;
 
-  const auto note = [&] { return note_on_corrections(expected, model, options.session); };
+  const std::string note = note_on_corrections(expected, provenance);
+  Record found;
   try {
-    recorder.run(inputs);
+    found =
+        as_stored(record_run(session, inputs, expected.seed, expected.values.has_value()).record);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kAborted) throw;
-    fail(error.code(), error.cause(), note());
+    fail(error.code(), error.cause(), note);
   }
-  const Record found = as_stored(recorder.record());
   if (found.values && expected.values) check.compare_values(*found.values, *expected.values);
   check.compare_all("output", found.outputs, expected.outputs);
   if (check.differences.empty()) {
     check.compare("fingerprint", "", found.fingerprint, expected.fingerprint);
   }
-  const std::string cause = check.differences.empty() ? "" : note();
-  for (Difference& difference : check.differences) difference.message += cause;
+  for (Difference& difference : check.differences) difference.message += note;
   return check.differences;
-} catch (...) {
-  rethrow_at("");
+}
+
+}  // namespace
+
+std::vector<Difference> verify_receipt(const Session& session, const std::string& receipt,
+                                       const Evidence& evidence,
+                                       const SessionReceiptOptions& options) {
+  const WorkspaceSettings& settings = LoadedModel::of(session).settings();
+  return guarded(options.abort, settings.memory_limit, [&] {
+    const Record expected = read_record(receipt);
+    std::vector<Difference> differences = compare_models(provenance_of(session), expected);
+    if (!differences.empty()) return differences;
+    if (expected.numerics != settings.numerics) {
+      fail(ErrorCode::kInvalidArgument, "the receipt needs a session with the numerics '",
+           expected.numerics == Numerics::kFused ? "fused" : "unfused", "'");
+    }
+    return compare_runs(session, expected, evidence);
+  });
+}
+
+std::vector<Difference> verify_receipt(const ModelSource& model, const std::string& receipt,
+                                       const Evidence& evidence, const ReceiptOptions& options) {
+  SessionOptions loading = options.session;
+  const auto* abort = options.abort != nullptr ? options.abort : loading.abort;
+  return guarded(abort, loading.memory_limit, [&] {
+    const Record expected = read_record(receipt);
+    Provenance provenance(model);
+    std::vector<Difference> differences = compare_models(provenance, expected);
+    if (!differences.empty()) return differences;
+    loading.numerics = expected.numerics;
+    const Session session =
+        load_for_receipt(model, loading, std::move(provenance), expected.values.has_value());
+    return compare_runs(session, expected, evidence);
+  });
 }
 
 }  // namespace isonnx

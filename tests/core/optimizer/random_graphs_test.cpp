@@ -255,6 +255,7 @@ std::string run_and_free_early(const RandomGraph& graph, const Bytes& bytes, boo
   Plan plan = make_plan(model, nullptr);
   bool is_armed = false;
   free_early(plan.blocks[plan.main_graph], is_armed);
+  const Job job({});
   Executor executor(plan, {.instruction_set = &find_instruction_set(""), .poison = true});
   const NamedValues feeds = graph.feeds();
   std::vector<std::string> fingerprints;
