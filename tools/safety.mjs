@@ -91,7 +91,7 @@ const steps = {
     run(process.execPath, args, { ...options, env });
   },
   async thread() {
-    await googleTest('thread', 'test_session', 'Session.*:Threads.*');
+    await googleTest('thread', 'test_session', 'Session.*:Threads.*:Stopping.*:Limits.*');
     await googleTest('thread', 'test_ops', 'Loop.*');
   },
   'gcc-O0': goldens('gcc-O0'),

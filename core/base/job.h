@@ -68,6 +68,8 @@ void check_abort();
 // same on every target.
 void spend_work(double steps);
 
+inline constexpr int64_t kStepsAtOnce = 1 << 15;
+
 // Calls spend_work() now and then, for a loop whose rounds are too short to do so each.
 class Pace {
  public:
@@ -91,8 +93,31 @@ class Pace {
   }
 
  private:
-  static constexpr int64_t kStepsAtOnce = 1 << 15;
   int64_t steps_ = 0;
+};
+
+// The numbers below `count`, for a loop that takes about `steps` for each and is to keep pace.
+class Paced {
+ public:
+  explicit Paced(int64_t count, int64_t steps = 1)
+      : count_(count), steps_(steps > 0 ? steps : 1), left_(kStepsAtOnce) {}
+
+  Paced begin() const { return *this; }
+  std::nullptr_t end() const { return nullptr; }
+  bool operator!=(std::nullptr_t) const { return index_ < count_; }
+  int64_t operator*() const { return index_; }
+  void operator++() {
+    ++index_;
+    if ((left_ -= steps_) > 0) [[likely]]
+      return;
+    spend_work(static_cast<double>(kStepsAtOnce - std::exchange(left_, kStepsAtOnce)));
+  }
+
+ private:
+  int64_t index_ = 0;
+  int64_t count_;
+  int64_t steps_;
+  int64_t left_;
 };
 
 }  // namespace isonnx

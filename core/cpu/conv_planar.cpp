@@ -6,6 +6,7 @@
 // All planes share one pitch, so a tap is a fixed offset, and lines follow on without a break.
 #include <algorithm>
 
+#include "base/job.h"
 #include "cpu/conv.h"
 #include "cpu/lanes/lane_kernels.h"
 
@@ -14,6 +15,7 @@ namespace {
 
 constexpr int64_t kTileFloats = 48 * 1024;  // Of the planes that are read together.
 constexpr int64_t kMostFloats = 1 << 20;
+constexpr int64_t kLinksAtOnce = 1 << 24;
 constexpr int64_t kLongestReach = 1 << 12;
 constexpr int64_t kSlack = PlanarProduct::kSlack;
 
@@ -208,14 +210,21 @@ class PlanarConv {
     const int64_t group_stride = is_depthwise ? 1 : width * tap_count(problem_.window) * inputs_;
     const int links = list_links(y_phase, x_phase, width, tile.links);
     const auto* bias = static_cast<const float*>(problem_.bias);
+    const int64_t places = (lines - 1) * pitch_ + pixels;
+    // Only a huge window makes a tile long enough for an abort to matter.
+    const int64_t at_once = round_up(1 + kLinksAtOnce / (1 + links * outputs_), 256);
     for (int64_t i = 0; i < tile.groups; ++i) {
       const int64_t group = tile.first_group + i;
-      job_.dot.multiply_planes(
-          {static_cast<int>(outputs_), static_cast<int>((lines - 1) * pitch_ + pixels), tile.links,
-           links, tile.staged + i * inputs_ * plane_,
-           static_cast<const float*>(problem_.weights) + group * group_stride,
-           bias == nullptr ? nullptr : bias + group * outputs_,
-           tile.results + i * outputs_ * result_plane_, static_cast<ptrdiff_t>(result_plane_)});
+      for (int64_t first = 0; first < places; first += at_once) {
+        if (places > at_once) check_abort();
+        job_.dot.multiply_planes(
+            {static_cast<int>(outputs_), static_cast<int>(std::min(at_once, places - first)),
+             tile.links, links, tile.staged + i * inputs_ * plane_ + first,
+             static_cast<const float*>(problem_.weights) + group * group_stride,
+             bias == nullptr ? nullptr : bias + group * outputs_,
+             tile.results + i * outputs_ * result_plane_ + first,
+             static_cast<ptrdiff_t>(result_plane_)});
+      }
     }
     const int64_t channels = problem_.output_channels;
     for (int64_t i = 0; i < lines; ++i) {

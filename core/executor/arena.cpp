@@ -29,6 +29,7 @@ struct Arena::Release {
   size_t bytes;
   Charge charge;
   std::shared_ptr<void> own_memory;
+  const char* start = nullptr;
 
   void operator()(void* block) const {
     if (arena->poison_) std::memset(block, kPoison, bytes);
@@ -105,6 +106,7 @@ std::shared_ptr<void> Arena::allocate(size_t bytes) {
     Release release{
         this, {}, bytes, Charge(bytes + kOverhead, Charge::kJob), source_(bytes + kOverhead)};
     void* const block = release.own_memory.get();
+    release.start = static_cast<const char*>(block);
     return {block, std::move(release)};
   }
   // Each block leaves at most one gap, so a release never has to allocate.
@@ -125,6 +127,7 @@ std::shared_ptr<void> Arena::allocate(size_t bytes) {
     }
     block = release.own_memory.get();
   }
+  release.start = static_cast<const char*>(block);
   highest_top_ = std::max(highest_top_, top_);
   if (poison_) std::memset(block, kPoison, bytes);
   return {block, std::move(release), CellAllocator<Cell>(this)};
@@ -132,6 +135,11 @@ std::shared_ptr<void> Arena::allocate(size_t bytes) {
 
 bool Arena::holds(const Tensor& tensor) {
   return std::get_deleter<Release>(tensor.storage()) != nullptr;
+}
+
+size_t Arena::room_from(const Tensor& tensor) {
+  const auto* block = std::get_deleter<Release>(tensor.storage());
+  return block != nullptr ? block->start + block->bytes - tensor.data<char>() : 0;
 }
 
 Arena::Range Arena::take(uint64_t bytes) {

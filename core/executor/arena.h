@@ -37,6 +37,8 @@ class Arena {
   std::shared_ptr<void> allocate(size_t bytes);
 
   static bool holds(const Tensor& tensor);
+  // How many bytes of its block lie from its first element on. 0 if it is in no arena.
+  static size_t room_from(const Tensor& tensor);
 
  private:
   struct Range {

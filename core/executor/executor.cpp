@@ -87,6 +87,11 @@ class Executor::StepContext final : public Context {
     return output(index, shape);
   }
 
+  std::optional<Tensor> extended_input(const Shape& shape) override {
+    if (!step_.repeats || !read(0).is_last) return std::nullopt;
+    return workspace_.extended(input(0), shape);
+  }
+
   void set_output(size_t index, Value value) override {
     if (!has_output(index)) return;
     if (value.is_tensor() && value.tensor().type() != write(index).type.element) {
@@ -225,6 +230,8 @@ void Executor::profile_step(const Step& step, Kernels& kernels) {
   row.operations = counting.operations() + std::exchange(host_operations_, 0);
   for (const Write& write : step.outputs) row.bytes += tensor_at(write.slot).byte_size();
   row.output_shape = tensor_at(step.outputs[0].slot).shape();
+  // A loop adds rows without end.
+  if (rows.size() % 256 == 255) profile_memory_.emplace_back(256 * 3 * sizeof(NodeTime));
   rows.push_back(std::move(row));
 }
 
@@ -296,6 +303,7 @@ void Executor::run(FunctionRef<Value(size_t index)> input,
     throw;
   }
   workspace_.finish();
+  profile_memory_.clear();
 }
 
 }  // namespace isonnx

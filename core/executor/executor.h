@@ -48,6 +48,7 @@ class Executor {
   unsigned steps_done_ = 0;
   std::chrono::steady_clock::time_point began_;
   double host_operations_ = 0;  // Of the step that is being profiled.
+  std::vector<Charge> profile_memory_;
   RandomState random_{};
   std::map<const Step*, uint64_t> draws_;
 };

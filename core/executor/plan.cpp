@@ -21,7 +21,8 @@ class Planner {
     }
     trace_results(model.graph);
     plan_.main_graph = &model.graph;
-    add_block(model.graph);
+    add_block(model.graph, false);
+    add_releases(model.graph);
     share_slots(plan_);
     if (queue_ != nullptr) queue_->finish();
   }
@@ -85,9 +86,9 @@ class Planner {
     queue_->upload(slot.mirror.data(), host.data(), host.byte_size());
   }
 
-  Step make_step(const Node& node, const Graph& graph) try {
+  Step make_step(const Node& node, const Graph& graph, bool repeats) try {
     check_abort();
-    Step step{operator_of(node).make(node), &node, placement_.place(node), {}, {}, {}};
+    Step step{operator_of(node).make(node), &node, placement_.place(node), repeats};
     plan_.placement.push_back({node.reported_type(), node.label(),
                                std::string(step.on_device ? provider_->name() : "cpu"),
                                computes_floats(node)});
@@ -97,7 +98,7 @@ class Planner {
         upload_constant(plan_.slots[step.inputs.back().slot]);
       }
     }
-    for (const Graph* subgraph : node.subgraphs()) add_block(*subgraph);
+    for (const Graph* subgraph : node.subgraphs()) add_block(*subgraph, repeats || !node.is("If"));
     for (const Variable* output : node.outputs) {
       step.outputs.push_back(output == nullptr ? Write()
                                                : Write{define(*output, &graph), output->type,
@@ -109,20 +110,20 @@ class Planner {
     rethrow_at(node.describe());
   }
 
-  void add_block(const Graph& graph) {
+  void add_block(const Graph& graph, bool repeats) {
     Block& block = plan_.blocks[&graph];
     for (const Variable* input : graph.inputs) block.inputs.push_back(define(*input, &graph));
     block.steps.reserve(graph.nodes.size());
-    for (const Node& node : graph.nodes) block.steps.push_back(make_step(node, graph));
+    for (const Node& node : graph.nodes) block.steps.push_back(make_step(node, graph, repeats));
     for (const Variable* output : graph.outputs) {
       block.outputs.push_back(
           {.slot = slot_of(*output), .keeps_cache = branches_.contains(&graph)});
     }
-    add_releases(graph, block);
   }
 
   // Going backwards, the first sight of a variable is where it dies. A graph frees only its own.
-  void add_releases(const Graph& graph, Block& block) {
+  void add_releases(const Graph& graph) {
+    Block& block = plan_.blocks.at(&graph);
     const auto dies = [&](const Variable* variable, std::vector<SlotIndex>& releases) {
       Facts& facts = facts_[variable->id];
       if (facts.owner != &graph || std::exchange(facts.is_live, true)) return false;
@@ -137,9 +138,15 @@ class Planner {
       for (const Variable* output : step.node->outputs) {
         if (output != nullptr) dies(output, step.releases);
       }
+      const std::vector<Graph*> subgraphs = step.node->subgraphs();
+      const bool is_if = step.node->is("If");
+      std::vector<Facts*> handed_down;
       for_each_use(*step.node, [&](const Variable* used) {
         Facts& facts = facts_[used->id];
-        if (dies(used, step.releases)) facts.last_reader = &step;
+        if (dies(used, step.releases)) {
+          facts.last_reader = &step;
+          if (is_if) handed_down.push_back(&facts);
+        }
         if (facts.last_reader == &step) ++facts.reads;
       });
       for (size_t i = 0; i < step.inputs.size(); ++i) {
@@ -147,6 +154,13 @@ class Planner {
         const Facts& facts = facts_[step.node->inputs[i]->id];
         step.inputs[i].is_last = facts.last_reader == &step && facts.reads == 1;
       }
+      // A branch runs once at most, so what dies with the If dies in there, and may be reused.
+      for (const Graph* subgraph : subgraphs) {
+        for (Facts* facts : handed_down) *facts = {.slot = facts->slot, .owner = subgraph};
+        add_releases(*subgraph);
+      }
+      for (Facts* facts : handed_down)
+        *facts = {.slot = facts->slot, .owner = &graph, .is_live = true};
     }
     for (const Variable* input : graph.inputs) dies(input, block.releases);
   }

@@ -39,6 +39,7 @@ struct Step {
   Operator run;
   const Node* node;
   bool on_device;
+  bool repeats;  // It is in a Loop or a Scan.
   std::vector<Read> inputs;
   std::vector<Write> outputs;
   std::vector<SlotIndex> releases;  // Those that are dead after this step.

@@ -11,20 +11,21 @@ class Renumbering {
   explicit Renumbering(Plan& plan)
       : plan_(plan),
         old_slots_(std::exchange(plan.slots, {})),
-        numbers_(old_slots_.size(), kNoSlot) {}
+        numbers_(old_slots_.size(), kNoSlot),
+        owners_(old_slots_.size()) {}
 
   void renumber(const Graph& graph) {
     Block& block = plan_.blocks.at(&graph);
-    for (SlotIndex& slot : block.inputs) define(slot);
+    for (SlotIndex& slot : block.inputs) define(slot, graph);
     for (Step& step : block.steps) {
       for (Read& read : step.inputs) use(read.slot);
       // First, as an operator may make its outputs while its subgraphs still have to run.
-      for (Write& write : step.outputs) define(write.slot);
+      for (Write& write : step.outputs) define(write.slot, graph);
       for (const Graph* subgraph : step.node->subgraphs()) renumber(*subgraph);
-      for (SlotIndex& slot : step.releases) release(slot);
+      for (SlotIndex& slot : step.releases) release(slot, graph);
     }
     for (Read& read : block.outputs) use(read.slot);
-    for (SlotIndex& slot : block.releases) release(slot);
+    for (SlotIndex& slot : block.releases) release(slot, graph);
   }
 
  private:
@@ -40,7 +41,8 @@ class Renumbering {
     slot = numbers_[slot];
   }
 
-  void define(SlotIndex& slot) {
+  void define(SlotIndex& slot, const Graph& graph) {
+    if (slot != kNoSlot) owners_[slot] = &graph;
     if (slot != kNoSlot && !free_.empty()) {
       numbers_[slot] = free_.back();
       free_.pop_back();
@@ -48,14 +50,17 @@ class Renumbering {
     use(slot);
   }
 
-  void release(SlotIndex& slot) {
+  // A branch may empty an outer slot, which the other branch still needs.
+  void release(SlotIndex& slot, const Graph& graph) {
+    const bool is_own = owners_[slot] == &graph;
     use(slot);
-    free_.push_back(slot);
+    if (is_own) free_.push_back(slot);
   }
 
   Plan& plan_;
   std::vector<Slot> old_slots_;
-  std::vector<SlotIndex> numbers_;  // By old slot.
+  std::vector<SlotIndex> numbers_;    // By old slot.
+  std::vector<const Graph*> owners_;  // Likewise.
   std::vector<SlotIndex> free_;
 };
 

@@ -87,6 +87,21 @@ Tensor Workspace::allocate_result(ElementType type, const Shape& shape) {
   return {type, shape, results_.allocate(bytes, Charge(bytes, Charge::kJob))};
 }
 
+std::optional<Tensor> Workspace::extended(const Tensor& tensor, const Shape& shape) {
+  const ElementType type = tensor.type();
+  const size_t bytes = checked_byte_size(type, shape);
+  if (type == ElementType::kString || tensor.location() != Location::kHost) return std::nullopt;
+  if (tensor.storage().use_count() == 1 && Arena::room_from(tensor) >= bytes) {
+    return Tensor(type, shape, tensor.storage());
+  }
+  // What grows by a quarter or more at once is copied only a few times over anyway.
+  if (bytes - tensor.byte_size() >= bytes / 5) return std::nullopt;
+  const int64_t size = element_count(shape);
+  Tensor larger = allocate(type, {checked_add(size, size / 4)}, Location::kHost);
+  copy_elements(tensor, 0, larger, 0, tensor.size());
+  return larger.part(0, shape);
+}
+
 Tensor Workspace::transferred(const Tensor& tensor) {
   const bool is_upload = tensor.location() == Location::kHost;
   Tensor copy =

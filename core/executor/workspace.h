@@ -48,6 +48,9 @@ class Workspace {
   // An uninitialized host tensor that can be given to the caller.
   Tensor allocate_result(ElementType type, const Shape& shape);
 
+  // See Context::extended_input. Nothing reads the tensor again.
+  std::optional<Tensor> extended(const Tensor& tensor, const Shape& shape);
+
   // A copy on the device of a host tensor, or the reverse, for this run.
   Tensor transferred(const Tensor& tensor);
 

@@ -13,6 +13,9 @@
 
 namespace isonnx {
 
+// About what a node takes in memory, with its variables and its step in a plan.
+inline constexpr size_t kBytesOfNode = 3 << 10;
+
 struct ModelInput {
   ValueInfo info;
   std::optional<Tensor> default_value;

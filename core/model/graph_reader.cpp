@@ -55,6 +55,10 @@ void GraphReader::spend(size_t nodes, size_t bytes) {
   check_abort();
   check_node_count(nodes_ += nodes);
   check_inlined_bytes(bytes_ += bytes);
+  // A few nested functions make a huge graph. This is about what preparing it will take.
+  const uint64_t needed = uint64_t{nodes_} * kBytesOfNode + uint64_t{bytes_} * 4;
+  constexpr size_t kStep = 1 << 20;
+  while (needed / kStep > memory_.size()) memory_.emplace_back(kStep, Charge::kProcess);
 }
 
 Tensor GraphReader::read_weights(const onnx::TensorProto& proto, bool is_read_once) {

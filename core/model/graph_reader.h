@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/charge.h"
 #include "graph/model.h"
 #include "isonnx/session.h"
 #include "model/catalog.h"
@@ -58,6 +59,7 @@ class GraphReader {
   std::deque<onnx::AttributeProto> renamed_attributes_;
   size_t nodes_ = 0;
   size_t bytes_ = 0;
+  std::vector<Charge> memory_;
 };
 
 }  // namespace isonnx

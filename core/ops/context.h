@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "backend/host_kernels.h"
@@ -49,6 +50,10 @@ class Context {
   // is as large and is not needed again. The operator must read each element before it writes it.
   virtual Tensor& output_in_place(size_t index, const Shape& shape, size_t first_input = 0,
                                   size_t input_count = SIZE_MAX) = 0;
+  // For an operator that adds to the end of its first input: a tensor of the larger shape that
+  // starts with that input's elements. In a loop it has room to grow, so that appending takes
+  // linear time. Empty if this is no gain, as when the input is needed again.
+  virtual std::optional<Tensor> extended_input(const Shape& shape) = 0;
   // May share memory with an input or a scratch tensor. Ignored if the output is left out.
   virtual void set_output(size_t index, Value value) = 0;
   // Whether the caller would take this output as a tensor of Location::kCache.

@@ -19,6 +19,7 @@ Runner::Runner(Model model, const SessionOptions& options, const WorkspaceSettin
     lower(model_);
   }
   plan_ = make_plan(model_, settings.provider);
+  nodes_ = Charge(plan_.placement.size() * kBytesOfNode, Charge::kProcess);
   report.placement = std::move(plan_.placement);
 }
 

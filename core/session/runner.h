@@ -38,6 +38,7 @@ class Runner {
   Model model_;
   WorkspaceSettings settings_;
   Plan plan_;
+  Charge nodes_;
   std::mutex mutex_;
   std::vector<Idle> idle_;
   IdleMemory idle_memory_{[this](bool is_urgent) { return sweep(is_urgent); }};

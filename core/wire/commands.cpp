@@ -40,6 +40,12 @@ const Session& session_of(const Call& call) {
   return *session;
 }
 
+std::optional<Job::Clock::time_point> deadline_in(std::optional<int64_t> milliseconds) {
+  if (!milliseconds) return std::nullopt;
+  return Job::Clock::now() +
+         std::chrono::milliseconds(std::clamp<int64_t>(*milliseconds, 0, INT32_MAX));
+}
+
 OwnBytes::Type owned(std::vector<std::byte> bytes) {
   return std::make_shared<std::vector<std::byte>>(std::move(bytes));
 }
@@ -60,18 +66,17 @@ void serve(const Call& call, LoadRequest& request, LoadReply& reply) {
 
 void serve(const Call& call, RunRequest& request, RunReply& reply) {
   const Session& session = session_of(call);
-  Job::Terms terms{.process_memory = LoadedModel::of(session).settings().memory_limit.value_or(0)};
-  if (request.milliseconds) {
-    const auto allowed = std::clamp<int64_t>(*request.milliseconds, 0, INT32_MAX);
-    terms.deadline = Job::Clock::now() + std::chrono::milliseconds(allowed);
-  }
-  const Job job(terms);
+  const Job job({.process_memory = LoadedModel::of(session).settings().memory_limit.value_or(0)});
   RunOptions options{
       .outputs = std::move(request.outputs), .seed = request.seed, .number = request.number};
   if (request.profiles) options.profile = &reply.profile;
   options.keep_caches = true;
   call.caches.feed(request.caches, request.inputs);
-  reply.outputs = session.run(request.inputs, options);
+  {
+    // Not for what follows: a run that gives up must leave the caches as they were.
+    const Job timed({.deadline = deadline_in(request.milliseconds)});
+    reply.outputs = session.run(request.inputs, options);
+  }
   reply.caches = call.caches.replace(request.caches, reply.outputs);
 }
 

@@ -56,7 +56,7 @@ export class Scheduler<Kept extends Leftovers> {
   /** Waits for the calls that were asked for. */
   async release(): Promise<void> {
     // A getter of a run's arguments may call this, before that run has its place in the queue.
-    await undefined;
+    await Promise.resolve();
     if (this.unfinished > 0) await new Promise<void>((resolve) => (this.onFinished = resolve));
     this.lanes.release();
   }
@@ -77,7 +77,8 @@ export class Scheduler<Kept extends Leftovers> {
         lane = await new Promise<Lane<Kept>>((start) => this.waiting.push({ call, start }));
       }
       throwIfAborted(call.signal);
-      if (call.kept) lane.kept = call.kept;
+      // Aborting any call can end a worker that has a copy of the model, with its caches.
+      if (call.kept || !lane.host.hasOneCopy) lane.kept = call.kept;
       const hadCompany = this.running > 1;
       const started = ++this.started;
       let reply = this.tryHere(lane, call, continues);
@@ -93,7 +94,8 @@ export class Scheduler<Kept extends Leftovers> {
       }
       // Runs that fit one after the other must not fail for having been asked for at once.
       const wasAlone = !hadCompany && started === this.started;
-      if (wasAlone || !isCopy || !this.lacksMemory(reply)) return reply;
+      // One that continues may have replaced its caches before it failed.
+      if (wasAlone || continues || !isCopy || !this.lacksMemory(reply)) return reply;
       return await this.alone(lane, call);
     } finally {
       if (lane) this.running--;
@@ -126,7 +128,7 @@ export class Scheduler<Kept extends Leftovers> {
       this.startNext();
       await untilAborted(turn, call.signal).finally(() => this.resting--);
       throwIfAborted(call.signal);
-      return this.tryHere(lane, call, true) ?? (await this.inBackground(lane, call));
+      return this.tryHere(lane, call, false) ?? (await this.inBackground(lane, call));
     } finally {
       this.loners.delete(begin);
     }

@@ -142,11 +142,11 @@ class CpuTensor implements TensorLike {
   }
 
   toImageData(options?: common.TensorToImageDataOptions): ImageData {
-    return coded(imageMethods.toImageData).call(this, options);
+    return coded(() => imageMethods.toImageData.call(this, options))();
   }
 
   toDataURL(options?: common.TensorToDataUrlOptions): string {
-    return coded(imageMethods.toDataURL).call(this, options);
+    return coded(() => imageMethods.toDataURL.call(this, options))();
   }
 
   static async fromImage(image: ImageData, options?: object): Promise<CpuTensor> {

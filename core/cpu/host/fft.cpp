@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "base/job.h"
 #include "math/circle.h"
 
 namespace isonnx {
@@ -114,7 +115,9 @@ Fft<Real>::Fft(const ScratchSource& scratch, int64_t length) {
   length_ = static_cast<size_t>(length);
   size_ = has_small_factors(length_) ? length_ : std::bit_ceil(2 * length_ - 1);
   roots_ = complex_scratch<Real>(scratch, static_cast<int64_t>(size_));
-  for (size_t k = 0; k < size_; ++k) roots_.data<Number>()[k] = root<Real>(k, size_);
+  for (const size_t k : Paced(static_cast<int64_t>(size_), 16)) {
+    roots_.data<Number>()[k] = root<Real>(k, size_);
+  }
   if (size_ == length_) return;
 
   // Bluestein: as 2 k n = k^2 + n^2 - (k - n)^2, the transform is a convolution with a chirp.
@@ -123,7 +126,8 @@ Fft<Real>::Fft(const ScratchSource& scratch, int64_t length) {
   auto* filter = work.data<Number>();
   std::fill_n(filter, size_, Number{});
   const Real scale = 1 / static_cast<Real>(size_);
-  for (size_t k = 0, square = 0; k < length_; ++k) {
+  size_t square = 0;
+  for (const size_t k : Paced(length, 16)) {
     chirp_.data<Number>()[k] = root<Real>(square, 2 * length_);
     filter[k] = filter[(size_ - k) % size_] = scaled(conjugate(chirp_.data<Number>()[k]), scale);
     square = (square + 2 * k + 1) % (2 * length_);
@@ -142,10 +146,12 @@ template <typename Real>
 Complex<Real>* Fft<Real>::transform_by_factors(Number* source, Number* target) const {
   const auto* roots = roots_.data<Number>();
   for (size_t done = 1; done < size_; std::swap(source, target)) {
+    if (size_ > 0xffff) check_abort();
     const size_t radix = first_radix(size_ / done);
     const size_t gap = size_ / radix;
     for (size_t first = 0; first < gap; first += done) {
       for (size_t i = 0; i < done; ++i) {
+        if (((first + i) & 0xffff) == 0xffff) check_abort();
         Number sums[kLargestRadix];
         butterfly(source + first + i, roots, gap, radix, sums);
         Number* y = target + radix * first + i;

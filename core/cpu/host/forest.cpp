@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <limits>
 
+#include "base/job.h"
 #include "base/shapes.h"
 #include "cpu/host/cpu_host_kernels.h"
 #include "simd/simd.h"
@@ -146,6 +147,7 @@ void predict_rows(const ForestProblem<Real>& problem, Threads& threads) {
                     problem.scores + row * forest.targets);
     }
   };
+  spend_work(static_cast<double>(problem.rows) * forest.steps);
   threads.for_ranges(divide_up(problem.rows, kGroup), kGroup * forest.steps, predict_groups);
 }
 

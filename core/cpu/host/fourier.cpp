@@ -1,6 +1,7 @@
 // The inverse is the forward transform with real and imaginary parts swapped before and after.
 #include <algorithm>
 
+#include "base/job.h"
 #include "cpu/host/cpu_host_kernels.h"
 #include "cpu/host/fft.h"
 
@@ -58,6 +59,7 @@ void transform_lines(const FourierProblem& problem, Threads& threads,
   const Fft<Real> fft(scratch, problem.length);
   const int64_t lines = problem.output.shape[0] * problem.output.shape[1];
   const size_t work_bytes = checked_byte_size(element_type_of<Real>(), {fft.work_size(), 2});
+  spend_work(static_cast<double>(lines) * fft.cost());
   threads.for_ranges(lines, 100 + fft.cost(), [&](int64_t begin, int64_t end, int worker) {
     auto* work = static_cast<Complex<Real>*>(threads.scratch(worker, work_bytes));
     for (int64_t i = begin; i < end; ++i) {

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "base/elements.h"
+#include "base/job.h"
 #include "cpu/host/cpu_host_kernels.h"
 #include "math/cubic.h"
 
@@ -191,6 +192,7 @@ void CpuHostKernels::sample_grid(const GridProblem& problem) {
             *problem.input, *problem.output);
     }
   };
+  spend_work(static_cast<double>(problem.output->size()) * static_cast<double>(taps_per_point));
   threads_.for_ranges(problem.images * runs, 1024 * (static_cast<double>(channels) + 8),
                       sample_runs);
 }

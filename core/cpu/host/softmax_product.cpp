@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "base/job.h"
 #include "cpu/blocked_product.h"
 #include "cpu/host/cpu_host_kernels.h"
 #include "cpu/host/hidden_keys.h"
@@ -231,6 +232,8 @@ void CpuHostKernels::softmax_product(const SoftmaxProductProblem& problem) {
   const double links = static_cast<double>(problem.depth + problem.columns);
   const double cost =
       static_cast<double>(rows * problem.length) * (links * multiply_add_cost(dot_) + 0.7);
+  spend_work(static_cast<double>(element_count(problem.batch) * problem.rows) *
+             static_cast<double>(problem.length) * links);
   const int64_t room = Worker(problem, lanes_, dot_, rows).room();
   Tensor memory = scratch_(kFloat32, {threads_.count(), room});
   threads_.for_ranges(

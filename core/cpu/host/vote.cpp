@@ -2,6 +2,7 @@
 #include <cmath>
 #include <span>
 
+#include "base/job.h"
 #include "cpu/host/cpu_host_kernels.h"
 #include "math/functions.h"
 #include "math/plain_sums.h"
@@ -49,7 +50,8 @@ void build_coupling(const PairwiseProblem& problem, const double* margins, doubl
 void minimize_coupling(const double* q, int64_t classes, double* gradient, double* p) {
   std::fill_n(p, classes, 1 / static_cast<double>(classes));
   const double tolerance = 0.005 / static_cast<double>(classes);
-  for (int64_t round = 0; round < std::max<int64_t>(classes, 100); ++round) {
+  for ([[maybe_unused]] const int64_t round :
+       Paced(std::max<int64_t>(classes, 100), 2 * classes * classes)) {
     for (int64_t i = 0; i < classes; ++i)
       gradient[i] = sum_of_products(q + i * classes, p, classes);
     double value = sum_of_products(p, gradient, classes);
@@ -87,6 +89,8 @@ void CpuHostKernels::vote(const PairwiseProblem& problem) {
       minimize_coupling(q, classes, q + classes * classes, problem.probabilities + row * classes);
     }
   };
+  spend_work(static_cast<double>(problem.rows) * static_cast<double>(vectors) *
+             static_cast<double>(problem.starts.size()));
   threads_.for_ranges(problem.rows, 2 * static_cast<double>(vectors), vote_rows);
 }
 

@@ -13,7 +13,9 @@ namespace {
 Tensor pixels_of_taps(Context& context, const WindowAxes& axes, int64_t taps, int64_t blocks) {
   Tensor pixels = context.host_scratch(ElementType::kInt64, {taps, blocks});
   const WindowAxis last = axes.empty() ? WindowAxis() : axes.back();
+  Pace pace;
   for (int64_t i = 0; i < pixels.size(); i += last.output) {
+    pace(16 + last.output);
     int64_t tap = i / blocks;
     int64_t block = i % blocks / last.output;
     int64_t x = tap % last.taps * last.dilation - last.pad_begin;

@@ -66,10 +66,16 @@ RunCombiner combiner_for(ElementType type) {
 template <typename Visit>
 void for_each_run(AxisSplit split, std::span<const int64_t> positions, const Visit& visit) {
   int64_t from = 0;
+  Pace pace;
+  const int64_t at_once = std::max<int64_t>(kStepsAtOnce / (split.inner + 3), 1);
   for (int64_t outer = 0; outer < split.outer; ++outer) {
-    for (const int64_t position : positions) {
-      if (position >= 0) visit((outer * split.length + position) * split.inner, from);
-      from += split.inner;
+    for (std::span<const int64_t> rest = positions; !rest.empty();) {
+      const auto count = static_cast<size_t>(std::min<int64_t>(std::ssize(rest), at_once));
+      pace(static_cast<int64_t>(count) * (split.inner + 3));
+      for (const int64_t position : std::exchange(rest, rest.subspan(count)).first(count)) {
+        if (position >= 0) visit((outer * split.length + position) * split.inner, from);
+        from += split.inner;
+      }
     }
   }
 }

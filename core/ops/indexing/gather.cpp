@@ -63,7 +63,7 @@ Operator make_compress(const Node& node) {
     Tensor positions =
         context.host_scratch(ElementType::kInt64, {std::ranges::count(condition, true)});
     auto* position = positions.data<int64_t>();
-    for (size_t i = 0; i < condition.size(); ++i) {
+    for (const size_t i : Paced(std::ssize(condition), 2)) {
       if (condition[i]) *position++ = normalize_index(static_cast<int64_t>(i), split.length);
     }
     shape[normalize_axis(axis, shape.size())] = positions.size();

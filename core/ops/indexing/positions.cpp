@@ -24,11 +24,14 @@ Selection select_elements(Context& context, const Shape& data, const Tensor& ind
   const int64_t length = data[index];
   const int64_t stride = strides.back();
   const auto locate = [&](const auto* given) {
-    for (int64_t i = 0; i < indices.size();) {
-      int64_t base = offset_at(i, shape, strides);
-      for (const int64_t end = i + shape.back(); i < end; ++i, base += stride) {
-        position[i] = base + normalize_index(given[i], length) * step;
-      }
+    Pace pace;
+    for (int64_t row = 0; row < indices.size(); row += shape.back()) {
+      const int64_t base = offset_at(row, shape, strides);
+      pace.in_parts(shape.back(), [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) {
+          position[row + i] = base + i * stride + normalize_index(given[row + i], length) * step;
+        }
+      });
     }
   };
   if (indices.type() == ElementType::kInt64) {
@@ -55,7 +58,7 @@ Selection select_slices(Context& context, const Shape& data, const Tensor& indic
   const int64_t per_batch = split_at_axes(list, first, list.size()).length;
   Tensor positions = context.host_scratch(ElementType::kInt64, list);
   const auto* given = indices.data<int64_t>();
-  for (int64_t i = 0; i < positions.size(); ++i) {
+  for (const int64_t i : Paced(positions.size(), 4)) {
     int64_t position = first == 0 ? 0 : i / per_batch;
     for (size_t axis = first; axis < last; ++axis) {
       position = position * data[axis] + normalize_index(*given++, data[axis]);

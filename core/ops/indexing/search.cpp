@@ -36,8 +36,8 @@ Operator make_non_zero(const Node&) {
     auto* column = context.output(0, {static_cast<int64_t>(shape.size()), count}).data<int64_t>();
     if (shape.empty()) return;
     Shape position(shape.size(), 0);
-    for (const bool flag : flags.values<bool>()) {
-      if (flag) {
+    for (const int64_t i : Paced(flags.size(), 8)) {
+      if (flags.data<bool>()[i]) {
         for (size_t axis = 0; axis < shape.size(); ++axis) column[axis * count] = position[axis];
         ++column;
       }
@@ -59,6 +59,7 @@ int64_t number_slices(Context& context, const Tensor& x, const AxisSplit& split,
   for (size_t i = 0; i < items.size(); ++i) items[i].index = static_cast<int64_t>(i);
   std::ranges::fill(groups, 0);
   int64_t count = std::min<int64_t>(split.length, 1);
+  Pace pace;
   for (int64_t element = 0; element < split.outer * inner && count < split.length; ++element) {
     const uint64_t* key =
         keys.data<uint64_t>() + element / inner * inner * split.length + element % inner;
@@ -69,6 +70,7 @@ int64_t number_slices(Context& context, const Tensor& x, const AxisSplit& split,
       while (last < items.size() && groups[items[last].index] == group) ++last;
       sort_ranked(items.subspan(first, last - first));
       for (size_t i = first; i < last; ++i) {
+        pace(8);
         if (i == first || items[i].key != items[i - 1].key) ++count;
         groups[items[i].index] = count - 1;
       }
@@ -102,7 +104,7 @@ Operator make_unique(const Node& node) {
     Tensor firsts = context.scratch(ElementType::kInt64, {count});
     Tensor counts = context.scratch(ElementType::kInt64, {count});
     std::ranges::fill(counts.values<int64_t>(), 0);
-    for (int64_t i = 0; i < split.length; ++i) {
+    for (const int64_t i : Paced(split.length, 8)) {
       if (counts.data<int64_t>()[groups[i]]++ == 0) firsts.data<int64_t>()[groups[i]] = i;
     }
     shape[normalize_axis(axis, shape.size())] = count;

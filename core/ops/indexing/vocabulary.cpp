@@ -71,7 +71,7 @@ int64_t Vocabulary::find(const Tensor& tensor, int64_t index) const {
 Tensor Vocabulary::find_all(Context& context, const Tensor& tensor) const {
   expect_kind(tensor.type());
   Tensor positions = context.host_scratch(ElementType::kInt64, tensor.shape());
-  for (int64_t i = 0; i < tensor.size(); ++i) positions.data<int64_t>()[i] = find(tensor, i);
+  for (const int64_t i : Paced(tensor.size(), 16)) positions.data<int64_t>()[i] = find(tensor, i);
   return positions;
 }
 

@@ -40,7 +40,7 @@ Operator mapper(const Node& node, const Tensor& keys, const Tensor& values) {
     const Tensor positions = vocabulary.find_all(context, x);
     const Tensor unknown = converted(context, fallback, values.type());
     Tensor y = context.scratch(values.type(), x.shape());
-    for (int64_t i = 0; i < y.size(); ++i) {
+    for (const int64_t i : Paced(y.size(), 8)) {
       const int64_t position = positions.data<int64_t>()[i];
       const bool known = position < values.size();
       copy_elements(known ? values : unknown, known ? position : 0, y, i, 1);
@@ -85,7 +85,7 @@ Operator make_one_hot_encoder(const Node& node) {
     shape.push_back(categories.size());
     Tensor& y = context.output(0, shape);
     fill(context.kernels(), y, 0);
-    for (int64_t i = 0; i < x.size(); ++i) {
+    for (const int64_t i : Paced(x.size(), 16)) {
       const int64_t position = positions.data<int64_t>()[i];
       // NaN has no integer, so it is no category.
       const bool is_nan = is_float(given.type()) && std::isnan(real_at(given, i));
@@ -109,7 +109,7 @@ Operator make_dict_vectorizer(const Node& node) {
     const Map& map = context.input_value(0).map();
     const Tensor positions = words.find_all(context, map.keys);
     Tensor y(map.values.type(), {1, words.size()});
-    for (int64_t i = 0; i < positions.size(); ++i) {
+    for (const int64_t i : Paced(positions.size(), 8)) {
       const int64_t position = positions.data<int64_t>()[i];
       if (position < words.size()) copy_elements(map.values, i, y, position, 1);
     }

@@ -85,7 +85,9 @@ Operator make_normalizer(const Node& node) {
     const std::span<const double> all = x.values<double>();
     const auto length = static_cast<size_t>(x.shape()[1]);
     auto* y = context.output(0, context.input_shape(0)).data<float>();
+    Pace pace;
     for (size_t at = 0; at < all.size(); at += length) {
+      pace(8 + 2 * static_cast<int64_t>(length));
       const double divisor = norm_of(all.subspan(at, length), norm);
       for (const double value : all.subspan(at, length)) {
         *y++ = static_cast<float>(divisor == 0 ? value : value / divisor);

@@ -89,7 +89,7 @@ Tensor linear_scores(Context& context, const Tensor& features, const Tensor& wei
 Tensor with_other_class(Context& context, const Tensor& scores, int64_t column, double total) {
   const int64_t rows = scores.shape()[0];
   Tensor pairs = context.scratch(ElementType::kFloat64, {rows, 2});
-  for (int64_t row = 0; row < rows; ++row) {
+  for (const int64_t row : Paced(rows)) {
     // Rounding first keeps an even vote even, though its weights were rounded to float32.
     const double score =
         static_cast<float>(scores.data<double>()[row * scores.shape()[1] + column]);
@@ -106,16 +106,16 @@ void set_scores(Context& context, size_t output, Tensor& scores, PostTransform t
   switch (transform) {
     case PostTransform::kNone: break;
     case PostTransform::kLogistic:
-      for (double& score : all) score = math::sigmoid(score);
+      for (const size_t i : Paced(scores.size(), 16)) all[i] = math::sigmoid(all[i]);
       break;
     case PostTransform::kSoftmax:
     case PostTransform::kSoftmaxZero:
-      for (size_t at = 0; at < all.size(); at += length) {
-        softmax(all.subspan(at, length), transform == PostTransform::kSoftmaxZero);
+      for (const size_t row : Paced(scores.shape()[0], 16 * scores.shape()[1])) {
+        softmax(all.subspan(row * length, length), transform == PostTransform::kSoftmaxZero);
       }
       break;
     case PostTransform::kProbit:
-      for (double& score : all) score = probit(score);
+      for (const size_t i : Paced(scores.size(), 16)) all[i] = probit(all[i]);
   }
   convert_into(context.kernels(), scores, context.output(output, scores.shape()));
 }
@@ -127,7 +127,7 @@ ClassLabels::ClassLabels(const Node& node, std::string_view integer_attribute)
 
 void ClassLabels::set_best(Context& context, const Tensor& scores) const {
   Tensor best = context.scratch(labels_.type(), {scores.shape()[0]});
-  for (int64_t row = 0; row < best.size(); ++row) {
+  for (const int64_t row : Paced(best.size(), 8 + size())) {
     const double* first = scores.data<double>() + row * size();
     const double* highest = std::ranges::max_element(
         first, first + size(), {}, [](double score) { return static_cast<float>(score); });

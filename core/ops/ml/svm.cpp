@@ -55,7 +55,7 @@ class SupportVectors {
       Tensor values =
           linear_scores(context, x.part(first * length, {rows, length}), vectors_, count_, nullptr);
       if (kernel_ != Kernel::kLinear) {
-        for (int64_t row = 0; row < rows; ++row) {
+        for (const int64_t row : Paced(rows, 16 * count_)) {
           make_arguments(x.data<double>() + (first + row) * length, length,
                          values.data<double>() + row * count_);
         }

@@ -93,11 +93,11 @@ Operator make_multinomial(const Node& node) {
     Tensor weights = copied(context, x, kFloat64);
     Tensor draws = source.uniform(context, y.shape());
     const auto classes = static_cast<size_t>(x.shape()[1]);
-    for (int64_t i = 0; i < x.shape()[0]; ++i) {
+    for (const int64_t i : Paced(x.shape()[0], 16 * (x.shape()[1] + samples))) {
       const std::span row(weights.data<double>() + i * x.shape()[1], classes);
       accumulate_weights(row, i);
-      for (double& draw :
-           std::span(draws.data<double>() + i * samples, static_cast<size_t>(samples))) {
+      for (const int64_t sample : Paced(samples, 32)) {
+        double& draw = draws.data<double>()[i * samples + sample];
         draw = static_cast<double>(std::ranges::upper_bound(row, draw * row.back()) - row.begin());
       }
     }

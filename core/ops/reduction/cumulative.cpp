@@ -18,7 +18,7 @@ struct Scan {
     const auto inner = static_cast<ptrdiff_t>(split.inner);
     const ptrdiff_t step = reverse ? -inner : inner;
     const int64_t lag = exclusive ? 1 : 0;
-    for (int64_t slab = 0; slab < split.outer; ++slab) {
+    for (const int64_t slab : Paced(split.outer, split.length * split.inner)) {
       const int64_t start = (slab * split.length + (reverse ? split.length - 1 : 0)) * inner;
       const T* x = input.data<T>() + start;
       T* y = output.data<T>() + start;
@@ -26,13 +26,18 @@ struct Scan {
       if (lag < split.length) std::copy_n(x, inner, y + lag * step);
       if (inner == 1 && lag < split.length) {
         T total = *x;
-        for (int64_t i = lag + 1; i < split.length; ++i) {
-          const T term = x[(i - lag) * step];
-          y[i * step] = total = multiplies ? total * term : total + term;
-        }
+        Pace().in_parts(split.length - lag - 1, [&](int64_t begin, int64_t end) {
+          T sum = total;
+          for (int64_t i = begin + 1; i <= end; ++i) {
+            const T term = x[i * step];
+            y[(i + lag) * step] = sum = multiplies ? sum * term : sum + term;
+          }
+          total = sum;
+        });
         continue;
       }
-      for (int64_t i = lag + 1; i < split.length; ++i) {
+      for (const int64_t done : Paced(split.length - lag - 1, inner)) {
+        const int64_t i = done + lag + 1;
         const T* term = x + (i - lag) * step;
         T* result = y + i * step;
         if (multiplies) {

@@ -34,7 +34,7 @@ class NegativeLogLikelihood {
     Tensor classes = context.scratch(ElementType::kInt64, shape);
     Tensor positions = context.scratch(ElementType::kInt64, shape);
     Tensor counts = context.scratch(ElementType::kBool, shape);
-    for (int64_t i = 0; i < targets.size(); ++i) {
+    for (const int64_t i : Paced(targets.size(), 4)) {
       const int64_t given = targets.data<int64_t>()[i];
       const int64_t target = given == ignored_ ? 0 : given;
       if (target < 0 || target >= split.length) {

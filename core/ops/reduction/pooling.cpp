@@ -104,6 +104,7 @@ int64_t find_largest_tap(const Tensor& input, int64_t plane, const Window& windo
 void find_indices(const Tensor& x, const Window& window, bool column_major, Tensor& indices) {
   const auto& [depth, height, width] = window;
   auto* index = indices.data<int64_t>();
+  Pace pace;
   for (int64_t row = 0; row * width.output < indices.size(); ++row) {
     const int64_t layer = row / height.output;
     const int64_t plane = layer / depth.output * depth.input * height.input * width.input;
@@ -111,6 +112,7 @@ void find_indices(const Tensor& x, const Window& window, bool column_major, Tens
                         taps_in_input(height, row % height.output)};
     for (int64_t column = 0; column < width.output; ++column) {
       taps[2] = taps_in_input(width, column);
+      pace(8 + 4 * taps[0].count * taps[1].count * taps[2].count);
       const int64_t place = find_largest_tap(x, plane, window, taps, column_major);
       *index++ = place < 0 ? -1 : plane + place;
     }
@@ -198,7 +200,7 @@ Operator make_max_unpool(const Node& node) {
     Tensor places = context.scratch(ElementType::kInt64, {x.size()});
     const auto* indices = context.input(1).data<int64_t>();
     const bool is_implied = shape == implied;
-    for (int64_t i = 0; i < x.size(); ++i) {
+    for (const int64_t i : Paced(x.size(), 4)) {
       const int64_t index = indices[i];
       bool fits = index >= 0 && index < count;
       int64_t rest = index;

@@ -15,7 +15,9 @@ Tensor positions_along(Context& context, const Shape& shape, size_t axis, Elemen
   Shape line(shape.size() - axis, 1);
   line[0] = shape[axis];
   Tensor positions = context.host_scratch(ElementType::kInt64, line);
-  std::iota(positions.data<int64_t>(), positions.data<int64_t>() + line[0], int64_t{0});
+  Pace().in_parts(line[0], [first = positions.data<int64_t>()](int64_t begin, int64_t end) {
+    std::iota(first + begin, first + end, begin);
+  });
   return converted(context, context.for_kernels(positions), type);
 }
 

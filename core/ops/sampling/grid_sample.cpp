@@ -68,7 +68,7 @@ void map_points(const Tensor& theta, const Shape& extent, bool align_corners, Te
   Table<double> across(static_cast<size_t>(width));
   for (int64_t x = 0; x < width; ++x) across[x] = coordinate(x, width);
   auto* next = grid.data<double>();
-  for (int64_t line = 0; line < grid.size() / axes / width; ++line) {
+  for (const int64_t line : Paced(grid.size() / axes / width, 4 * width)) {
     double coordinates[3] = {};
     int64_t rest = line;
     for (int64_t i = 1; i < axes; rest /= extent[axes - ++i]) {

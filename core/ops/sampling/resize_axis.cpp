@@ -80,7 +80,7 @@ Tensor nearest_positions(Context& context, const ResizeRules& rules, const Resiz
       rules.rounding == Rounding::kByDirection && axis.numerator < axis.denominator;
   const Rounding rounding = takes_ceiling ? Rounding::kCeil : rules.rounding;
   Tensor positions = context.host_scratch(ElementType::kInt32, {axis.output});
-  for (int64_t i = 0; i < axis.output; ++i) {
+  for (const int64_t i : Paced(axis.output, 8)) {
     positions.data<int32_t>()[i] =
         clamped_position(axis, rounded(bounded_coordinate(rules, axis, i), rounding));
   }
@@ -97,11 +97,11 @@ ResizeTaps interpolation_taps(Context& context, const ResizeRules& rules, const 
                   context.host_scratch(weight_type, shape)};
   Tensor row = context.host_scratch(ElementType::kFloat64, {shape[1]});
   auto* weights = row.data<double>();
-  for (int64_t i = 0; i < axis.output; ++i) {
+  for (const int64_t i : Paced(axis.output, 8 * shape[1])) {
     const double x = bounded_coordinate(rules, axis, i);
     const double first = std::floor(x) - reach + 1;
     double total = 0;
-    for (int64_t tap = 0; tap < shape[1]; ++tap) {
+    for (const int64_t tap : Paced(shape[1], 8)) {
       const double position = first + static_cast<double>(tap);
       const double distance = (position - x) * scale;
       double weight =
@@ -115,7 +115,7 @@ ResizeTaps interpolation_taps(Context& context, const ResizeRules& rules, const 
       total += weight;
     }
     if (total == 0 || !(rules.exclude_outside || rules.antialias)) total = 1;
-    for (int64_t tap = 0; tap < shape[1]; ++tap) {
+    for (const int64_t tap : Paced(shape[1], 2)) {
       const double weight = weights[tap] / total;
       if (weight_type == ElementType::kFloat64) {
         taps.weights.data<double>()[i * shape[1] + tap] = weight;

@@ -56,7 +56,7 @@ Tensor integer_range(Context& context) {
   const auto step = static_cast<uint64_t>(delta);
   const auto count = static_cast<uint64_t>(range.size());
   auto* values = range.data<uint64_t>();
-  for (uint64_t i = 0; i < count; ++i) values[i] = first + i * step;
+  for (const uint64_t i : Paced(static_cast<int64_t>(count))) values[i] = first + i * step;
   return range;
 }
 
@@ -66,7 +66,7 @@ Tensor real_range(Context& context, bool narrow) {
   const double delta = scalar_real(context.host_input(2), "delta");
   Tensor range = context.scratch(ElementType::kFloat64, {real_range_length(start, limit, delta)});
   auto* values = range.data<double>();
-  for (int64_t i = 0; i < range.size(); ++i) values[i] = start + static_cast<double>(i) * delta;
+  for (const int64_t i : Paced(range.size())) values[i] = start + static_cast<double>(i) * delta;
   return narrow ? converted(context, range, ElementType::kFloat32) : range;
 }
 
@@ -113,7 +113,7 @@ Operator make_one_hot(const Node& node) {
     Tensor& y = filled_output(context, shape, values);
     const int64_t inner = split_at_axes(shape, index, index + 1).inner;
     const int64_t lowest = wraps && given.type() != ElementType::kUint64 ? -depth : 0;
-    for (int64_t i = 0; i < indices.size(); ++i) {
+    for (const int64_t i : Paced(indices.size(), 4)) {
       const int64_t hot = indices.data<int64_t>()[i];
       if (hot < lowest || hot >= depth) continue;
       const int64_t position = (i / inner * depth + normalize_index(hot, depth)) * inner;
@@ -131,7 +131,7 @@ Operator make_trilu(const Node& node) {
     const int64_t k = std::clamp(given, -rows, columns);
     Tensor& y = filled_output(context, x.shape(), element_of(context, x.type(), 0));
     if (y.size() == 0) return;
-    for (int64_t row = 0; row < matrices * rows; ++row) {
+    for (const int64_t row : Paced(matrices * rows, 4)) {
       const int64_t diagonal = row % rows + k;
       const int64_t first = upper ? std::clamp<int64_t>(diagonal, 0, columns) : 0;
       const int64_t last = upper ? columns : std::clamp<int64_t>(diagonal + 1, 0, columns);

@@ -99,7 +99,7 @@ Operator make_reverse_sequence(const Node& node) {
     expect_shape(lengths.shape(), {shape[batch]}, "sequence_lens");
     Tensor positions = context.host_scratch(ElementType::kInt64, shape.slice(0, 2));
     const Strides strides = dense_strides(positions.shape());
-    for (int64_t item = 0; item < shape[batch]; ++item) {
+    for (const int64_t item : Paced(shape[batch], shape[time])) {
       const int64_t length = lengths.data<int64_t>()[item];
       if (length < 0 || length > shape[time]) {
         fail(ErrorCode::kInvalidArgument, "sequence ", item, " has length ", length, " of ",

@@ -52,11 +52,13 @@ Tensor extracted(Context& context, const Tensor& source, size_t axis, int64_t fi
 }
 
 Tensor concatenated(Context& context, size_t count, FunctionRef<Tensor(size_t index)> part_at,
-                    int64_t axis) {
+                    int64_t axis, bool starts_with_input) {
   Tensor first = part_at(0);
   const size_t index = normalize_axis(axis, first.rank());
   Shape shape = first.shape();
+  Pace pace;
   for (size_t i = 1; i < count; ++i) {
+    pace(32);
     const Shape other = part_at(i).shape();
     Shape expected = first.shape();
     if (other.size() == shape.size()) expected[index] = other[index];
@@ -68,10 +70,14 @@ Tensor concatenated(Context& context, size_t count, FunctionRef<Tensor(size_t in
   }
   if (shape == first.shape()) return first;
 
-  Tensor result = context.scratch(first.type(), shape);
   const AxisSplit split = split_at_axes(shape, index, index + 1);
-  Region to{0, {split.length * split.inner, 1}};
-  for (size_t i = 0; i < count; ++i) {
+  const ElementType type = first.type();
+  const int64_t first_size = std::exchange(first, {}).size();
+  const std::optional<Tensor> extended =
+      starts_with_input && split.outer == 1 ? context.extended_input(shape) : std::nullopt;
+  Tensor result = extended ? *extended : context.scratch(type, shape);
+  Region to{extended ? first_size : 0, {split.length * split.inner, 1}};
+  for (size_t i = extended ? 1 : 0; i < count; ++i) {
     const Tensor part = part_at(i);
     const int64_t width = part.shape()[index] * split.inner;
     copy_region(context.kernels(), {split.outer, width}, part, {0, {width, 1}}, result, to);

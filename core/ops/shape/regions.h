@@ -33,8 +33,9 @@ Tensor extracted(Context& context, const Tensor& source, const Shape& shape, con
 // The positions from `first` on along one axis.
 Tensor extracted(Context& context, const Tensor& source, size_t axis, int64_t first, int64_t count);
 
+// If the first part is the node's first input, the others may be appended to it in place.
 Tensor concatenated(Context& context, size_t count, FunctionRef<Tensor(size_t index)> part_at,
-                    int64_t axis);
+                    int64_t axis, bool starts_with_input = false);
 
 enum class Repeat : uint8_t { kWhole, kEach };  // abab or aabb
 Tensor repeated(Context& context, const Tensor& source, const Shape& counts, Repeat repeat);

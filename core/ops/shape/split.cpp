@@ -21,7 +21,7 @@ int64_t even_part(int64_t length, int64_t parts) {
 Operator make_concat(const Node& node) {
   return [axis = node.attribute_or<int64_t>("axis", 1)](Context& context) {
     const auto part_at = [&](size_t index) { return context.input(index); };
-    context.set_output(0, concatenated(context, context.input_count(), part_at, axis));
+    context.set_output(0, concatenated(context, context.input_count(), part_at, axis, true));
   };
 }
 

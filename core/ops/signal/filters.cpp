@@ -26,7 +26,7 @@ Operator make_window(const Node& node, double constant, double first, double sec
     Tensor& y = context.output(0, {size});
     Tensor weights = context.scratch(ElementType::kFloat64, {size});
     const int64_t period = is_periodic ? size : size - 1;
-    for (int64_t i = 0; i < size; ++i) {
+    for (const int64_t i : Paced(size, 16)) {
       const auto cosine = [&](int64_t steps) { return math::circle_point(steps, period).cosine; };
       // A symmetric window of one sample has only its middle.
       weights.data<double>()[i] =
@@ -65,7 +65,7 @@ void mel_weight_matrix(Context& context) {
   }
   Tensor weights = context.scratch(ElementType::kFloat64, y.shape());
   fill(context.kernels(), weights, 0);
-  for (int64_t band = 0; band < bands; ++band) {
+  for (const int64_t band : Paced(bands, 64)) {
     const double left = corner(band);
     const double peak = corner(band + 1);
     const double right = corner(band + 2);

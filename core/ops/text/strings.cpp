@@ -139,7 +139,9 @@ Operator make_regex_full_match(const Node& node) {
   if (!pattern->ok()) {
     fail(ErrorCode::kInvalidModel, "the pattern '", text, "' is not valid: ", pattern->error());
   }
-  return [pattern = std::move(pattern)](Context& context) {
+  // A short pattern can compile to megabytes.
+  auto charge = std::make_shared<const Charge>(64 * static_cast<size_t>(pattern->ProgramSize()));
+  return [pattern = std::move(pattern), charge = std::move(charge)](Context& context) {
     const Tensor& x = context.input(0);
     auto* matches = context.output(0, x.shape()).data<bool>();
     Pace pace;

@@ -49,9 +49,11 @@ class TfIdfVectorizer {
     Tensor counts = context.scratch(ElementType::kInt64, {std::ssize(columns_)});
     const int64_t length = x.size() / rows;
     fill(context.kernels(), y, 0);
+    Pace pace;
     for (int64_t row = 0; row < rows; ++row) {
+      pace(std::ssize(columns_));
       std::memset(counts.data(), 0, counts.byte_size());
-      count_grams(tokens.data<int64_t>() + row * length, length, counts.data<int64_t>());
+      count_grams(tokens.data<int64_t>() + row * length, length, counts.data<int64_t>(), pace);
       for (size_t gram = 0; gram < columns_.size(); ++gram) {
         const int64_t count = counts.data<int64_t>()[gram];
         if (count == 0) continue;
@@ -124,13 +126,14 @@ class TfIdfVectorizer {
     }
   }
 
-  void count_grams(const int64_t* tokens, int64_t length, int64_t* counts) const {
+  void count_grams(const int64_t* tokens, int64_t length, int64_t* counts, Pace& pace) const {
     const int64_t widest = longest_ == 1 ? 1 : std::min(max_skip_, length) + 1;
     for (int64_t distance = 1; distance <= widest; ++distance) {
       for (int64_t first = 0; first < length; ++first) {
         int64_t state = 0;
         for (int64_t at = first, size = 1; at < length && size <= longest_;
              at += distance, ++size) {
+          pace(8);
           state = successor(state, tokens[at]);
           if (state == 0) break;
           // A single token is the same at every distance, and counts once.

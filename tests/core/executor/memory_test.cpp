@@ -117,6 +117,61 @@ TEST(Memory, AChainRunsInPlaceAndALimitIsAnError) {
   EXPECT_TRUE(same_bits(run(1000).at("y").tensor(), tensor({1}, {0.0f})));
 }
 
+// Under this limit there is room for one state, so neither branch can be copying it.
+TEST(Memory, ABranchMayOverwriteWhatDiesWithItsIf) {
+  const Session session =
+      load(R"(g (int64[1] x, bool c) => (float y, float z) {
+      a = ConstantOfShape <value = float[1] {2}> (x)
+      kept = ReduceSum <keepdims = 0> (a)
+      b = If(c) <then_branch = t () => (float[] r) { n = Neg(a) r = Add(n, kept) },
+                 else_branch = e () => (float[] r) { r = If(c) <
+                     then_branch = t () => (float[] q) { q = Identity(a) },
+                     else_branch = e () => (float[] q) { q = Mul(a, kept) }> }>
+      y = ReduceMax <keepdims = 0> (b)
+      z = Neg(kept)
+    })",
+           {.optimize = false, .memory_limit = 6000, .poison_freed_memory = true});
+  for (const bool condition : {true, false, true}) {
+    const NamedValues outputs =
+        session.run({{"x", tensor<int64_t>({1}, {1000})}, {"c", tensor({}, {condition})}});
+    EXPECT_TRUE(same_bits(outputs.at("y").tensor(), tensor({}, {condition ? 1998.0f : 4000.0f})));
+    EXPECT_TRUE(same_bits(outputs.at("z").tensor(), tensor({}, {-2000.0f})));
+  }
+}
+
+TEST(Memory, AppendingInALoopChangesNoEarlierValue) {
+  // Two values grow from each state, and a sequence keeps every third one.
+  const Tensor y =
+      y_of(R"(g (int64[1] x) => (int64[] y) <int64 n = {40}, int64 three = {3}, int64 zero = {0}> {
+      none = SequenceEmpty <dtype = 7> ()
+      last, all = Loop(n, "", x, none) <body = b (int64 i, bool c, int64[] a, seq(int64[]) s) => (bool d, int64[] z, seq(int64[]) t) {
+        d = Identity(c)
+        next = Add(i, x)
+        rest = Mod(i, three)
+        keeps = Equal(rest, zero)
+        t = If(keeps) <then_branch = g () => (seq(int64[]) r) { other = Concat <axis = 0> (a, x) r = SequenceInsert(s, other) },
+                       else_branch = g () => (seq(int64[]) r) { r = SequenceInsert(s, a) }>
+        z = Concat <axis = 0> (a, next)
+      }>
+      joined = ConcatFromSequence <axis = 0> (all)
+      grown = Loop(n, "", joined) <body = b (int64 i, bool c, int64[] a) => (bool d, int64[] z) {
+        d = Identity(c) next = Sub(i, x) z = Concat <axis = 0> (a, next, x) }>
+      y = Concat <axis = 0> (grown, joined)
+    })",
+           tensor<int64_t>({1}, {100}));
+  std::vector<int64_t> state{100};
+  std::vector<int64_t> joined;
+  for (int64_t i = 0; i < 40; ++i) {
+    joined.insert(joined.end(), state.begin(), state.end());
+    if (i % 3 == 0) joined.push_back(100);
+    state.push_back(100 + i);
+  }
+  std::vector<int64_t> expected = joined;
+  for (int64_t i = 0; i < 40; ++i) expected.insert(expected.end(), {i - 100, 100});
+  expected.insert(expected.end(), joined.begin(), joined.end());
+  EXPECT_TRUE(same_bits(y, Tensor::copy_of<int64_t>({std::ssize(expected)}, expected)));
+}
+
 TEST(Memory, AnImpossibleSizeIsAnError) {
   const Session session = load("g (int64[2] x) => (float[] y) { y = ConstantOfShape(x) }");
   for (const int64_t size : {int64_t{1} << 26, int64_t{1} << 31, int64_t{1} << 40}) {

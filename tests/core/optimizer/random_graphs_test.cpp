@@ -243,7 +243,7 @@ void free_early(Block& block, const bool& is_armed) {
       const SlotIndex slot = step.inputs[i].slot;
       if (!step.inputs[i].is_last) continue;
       block.steps.push_back(
-          {let_go, step.node, false, {{slot}}, {{slot, step.node->inputs[i]->type}}, {}});
+          {let_go, step.node, false, false, {{slot}}, {{slot, step.node->inputs[i]->type}}, {}});
     }
     block.steps.push_back(std::move(step));
   }

@@ -37,6 +37,35 @@ class Receipt : public ::testing::Test {
       {.session = {.numerics = Numerics::kUnfused, .seed = UINT64_MAX}, .hash_values = true});
 };
 
+TEST_F(Receipt, ALoadedSessionMakesAndChecksTheSameWhateverItHasRun) {
+  const Session session = Session::from_bytes(
+      model, {.numerics = Numerics::kUnfused, .seed = 5, .optimize = false, .receipts = true});
+  const std::string first = fingerprint(session.run(inputs));
+  model.clear();
+  EXPECT_EQ(run_with_receipt(session, inputs, {.seed = UINT64_MAX, .hash_values = true}).receipt,
+            run.receipt);
+  EXPECT_EQ(parts_of(verify_receipt(session, run.receipt, {inputs})), "");
+  EXPECT_EQ(parts_of(verify_receipt(session, with_wrong_hash(run.receipt, "\"model\""))),
+            "model '';");
+  EXPECT_EQ(fingerprint(run_with_receipt(session, inputs).outputs), first);
+  // None of that has counted as a run.
+  const std::string second = fingerprint(session.run(inputs));
+  EXPECT_NE(second, first);
+  EXPECT_EQ(fingerprint(session.run(inputs, {.number = 1})), second);
+  EXPECT_EQ(fingerprint(session.run(inputs, {.seed = UINT64_MAX})), fingerprint(run.outputs));
+}
+
+TEST_F(Receipt, ASessionThatCannotServeItSaysWhy) {
+  const auto refuses = [&](const SessionOptions& options, std::string_view reason) {
+    return fails_with(kInvalidArgument, reason, [&] {
+      verify_receipt(Session::from_bytes(model, options), run.receipt, {inputs});
+    });
+  };
+  EXPECT_TRUE(refuses({}, "`receipts`"));
+  EXPECT_TRUE(refuses({.receipts = true}, "'unfused'"));
+  EXPECT_TRUE(refuses({.numerics = Numerics::kUnfused, .receipts = true}, "optimizer off"));
+}
+
 TEST_F(Receipt, HoldsWithItsOwnSeedOnEveryInstructionSet) {
   for (const std::string& set : instruction_sets()) {
     const ReceiptOptions options{.session = {.seed = 5, .instruction_set = set}};
