@@ -1,6 +1,6 @@
 import type { InferenceSession as Common } from 'onnxruntime-common';
 import { abortError, throwIfAborted } from '../base/abort.js';
-import { IsonnxError, show, withCode } from '../base/errors.js';
+import { IsonnxError, coded, show, withCode } from '../base/errors.js';
 import { byName } from '../engine/description.js';
 import type { Host } from '../engine/engine.js';
 import {
@@ -62,7 +62,7 @@ export class Session implements Common {
 
   /** @internal */
   constructor(host: Host, options: SessionOptions) {
-    if (!host?.description) {
+    if (!coded(() => host?.description)()) {
       throw new IsonnxError('INVALID_ARGUMENT', 'only InferenceSession.create() makes a session');
     }
     const { inputs, inputsWithDefaults, outputs, report } = host.description;

@@ -1,5 +1,5 @@
 import * as common from 'onnxruntime-common';
-import { IsonnxError, classOf, coded, show, wrapError } from '../base/errors.js';
+import { IsonnxError, classOf, coded, show, withCode, wrapError } from '../base/errors.js';
 import {
   type ElementFacts,
   type ElementType,
@@ -97,15 +97,19 @@ class CpuTensor implements TensorLike {
   cpuData: TensorData | undefined;
 
   constructor(first: unknown, second?: unknown, third?: unknown) {
-    const isTyped = typeof first === 'string';
-    const facts = isTyped ? requireFacts(first, 'Tensor') : inferFacts(first);
-    if (!facts) throw invalid('Tensor', `cannot tell the element type of ${show(first)}`);
-    const data = toStorage(facts, isTyped ? second : first) as TensorData;
-    const dims = (isTyped ? third : second) ?? [data?.length];
-    this.size = checkParts(facts, data, dims, 'Tensor');
-    this.type = facts.name;
-    this.dims = dims as number[];
-    this.cpuData = data;
+    try {
+      const isTyped = typeof first === 'string';
+      const facts = isTyped ? requireFacts(first, 'Tensor') : inferFacts(first);
+      if (!facts) throw invalid('Tensor', `cannot tell the element type of ${show(first)}`);
+      const data = toStorage(facts, isTyped ? second : first) as TensorData;
+      const dims = (isTyped ? third : second) ?? [data?.length];
+      this.size = checkParts(facts, data, dims, 'Tensor');
+      this.type = facts.name;
+      this.dims = dims as number[];
+      this.cpuData = data;
+    } catch (error) {
+      throw withCode(error);
+    }
   }
 
   get data(): TensorData {

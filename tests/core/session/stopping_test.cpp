@@ -83,11 +83,11 @@ int64_t pools_left(int64_t side, int count) {
   std::string nodes = text_of("s = Constant <value_ints = ", Shape{1, 1, side, side},
                               "> () a0 = ConstantOfShape(s)");
   for (int i = 0; i < count; ++i) {
-    nodes += text_of(" a", i + 1, " = MaxPool <kernel_shape = ", Shape{side, side},
+    nodes += text_of(" a", i + 1, " = AveragePool <kernel_shape = ", Shape{side, side},
                      ", auto_pad = \"SAME_UPPER\"> (a", i, ")");
   }
   const Session session = load(text_of("g () => (float[] a", count, ") {", nodes, "}"));
-  return std::ranges::count(session.report().placement, "MaxPool", &NodePlacement::op_type);
+  return std::ranges::count(session.report().placement, "AveragePool", &NodePlacement::op_type);
 }
 
 // The same numbers hold on every target that runs these tests.

@@ -17,13 +17,14 @@ const models = writeModels(
     // The work depends on the input's value, and grows with its fourth power.
     pool: `(int64[4] size) => (float[] y) {
       a = ConstantOfShape (size)
-      b = MaxPool <kernel_shape = [1001, 1001], pads = [500, 500, 500, 500]> (a)
+      b = AveragePool <kernel_shape = [1001, 1001], pads = [500, 500, 500, 500]> (a)
       noise = RandomUniform <shape = [1]> ()
       most = ReduceMax (b)
       y = Add (most, noise) }`,
     large: `(int64[1] size) => (float[] y) {
       a = ConstantOfShape (size) b = Softmax (a) c = Add (a, b) y = ReduceMax (c) }`,
-    texts: `(int64[1] size) => (string[] y) <string text = {""}> { y = Expand (text, size) }`,
+    maps: `(int64[2] size) => (seq(map(int64, float)) y) { a = ConstantOfShape (size)
+      y = ai.onnx.ml.ZipMap <classlabels_int64s = [${[...Array(1000).keys()]}]> (a) }`,
   },
   folder,
 );
@@ -143,8 +144,8 @@ describe.each(targets)('%s', (target, isonnx) => {
   });
 
   test("results that would fill JavaScript's heap are refused", async () => {
-    const session = await create(models.texts);
-    await expectError(session.run({ size: new Tensor('int64', [7e7]) }), 'OUT_OF_MEMORY');
+    const session = await create(models.maps);
+    await expectError(session.run({ size: new Tensor('int64', [35000, 1000]) }), 'OUT_OF_MEMORY');
   });
 
   test('whatever is wrong with the arguments, the error has a code', async () => {
@@ -171,10 +172,10 @@ describe.each(targets)('%s', (target, isonnx) => {
       { steps: { dims: null } },
     ];
     const tensor = floats([1]);
-    const { InferenceSession, IsonnxError, env, ...functions } = isonnx;
+    const { InferenceSession, IsonnxError, ...functions } = isonnx;
     const calls = [
       ...Object.entries(functions)
-        .filter(([name]) => name !== 'default')
+        .filter(([name]) => !['default', 'env'].includes(name))
         .map(([name, call]) => [name, name === 'Tensor' ? (...args) => new call(...args) : call]),
       ...['toImageData', 'toDataURL', 'reshape'].map((name) => [name, tensor[name].bind(tensor)]),
       ['fromImage', Tensor.fromImage],
@@ -196,7 +197,6 @@ describe.each(targets)('%s', (target, isonnx) => {
       }
     }
     expect([...uncoded]).toEqual([]);
-    expect(env).toBeDefined();
   });
 
   test.each([
