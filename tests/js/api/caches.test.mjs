@@ -1,3 +1,4 @@
+import { jest } from '@jest/globals';
 import { Tensor, fingerprint } from 'isonnx';
 import { writeModels } from '../fixtures.mjs';
 import { expectError, floats, targets } from './support.mjs';
@@ -66,6 +67,30 @@ describe.each(setups)('the cache of %s, fed back on %s', (_, __, decoder, { Infe
     const fail = () => expect('the data was read').toBe('');
     Object.defineProperty(first.k, 'data', { get: fail });
     expect((await step(session, first, 1)).y.data).toEqual(expected[1].y.data);
+  });
+
+  test('serves more generations at once than can run side by side', async () => {
+    const other = await InferenceSession.create(decoder, { runOn: 'background' });
+    const generations = Array.from({ length: 11 }, (_, index) => decode(other, 20 + index, false));
+    for (const steps of await Promise.all(generations)) {
+      expect(await fingerprint(steps.at(-1))).toBe(await fingerprint(expected[steps.length - 1]));
+    }
+    await other.release();
+  });
+
+  test('is sent again after a pause in which the core has let it go', async () => {
+    jest.useFakeTimers();
+    try {
+      const other = await InferenceSession.create(decoder, { runOn: 'caller' });
+      const last = (await decode(other, 3, false))[2];
+      expect(jest.getTimerCount()).toBe(1);
+      jest.advanceTimersByTime(60000);
+      expect(jest.getTimerCount()).toBe(0);
+      expect(await fingerprint(await step(other, last, 3))).toBe(await fingerprint(expected[3]));
+      await other.release();
+    } finally {
+      jest.useRealTimers();
+    }
   });
 
   test('can be fed twice, at once, after an error and to another session', async () => {

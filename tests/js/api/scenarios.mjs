@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, readdirSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -61,17 +61,37 @@ const scenarios = {
   },
   /** Runs that fit one by one succeed when they are asked for at once. */
   async crowd() {
-    if (target === 'native') return;
     const session = await create('large');
     const results = await Promise.all([1, 2, 3, 4].map(() => session.run(sized(1.5e8))));
     assert.equal(new Set(results.map(({ y }) => y.data[0])).size, 1);
   },
-  async idle() {
+  /** Workers end when they are idle, and others take over their stacks. */
+  async retire() {
+    const { setTimeout: later } = globalThis;
+    globalThis.setTimeout = (action, time) => later(action, time > 1000 ? 50 : time);
+    const threads = () => readdirSync('/proc/self/task').length;
+    const session = await create('count', { runOn: 'background', intraOpNumThreads: 1 });
+    const run = (steps, signal) =>
+      session.run({ steps: new Tensor('int64', [steps], []) }, { signal });
+    await run(1);
+    const few = threads();
+    for (let round = 0; round < 3; round++) {
+      const stop = new AbortController();
+      const endless = [1, 2, 3, 4].map(() => run(2 ** 52, stop.signal));
+      assert.equal((await run(5)).total.data[0], 5);
+      assert.ok(threads() >= few + 4);
+      stop.abort();
+      await Promise.allSettled(endless);
+      await until(() => threads() <= few);
+    }
+  },
+  async bomb() {
     const session = await create('large');
     const refusal = await session.run(sized(Math.ceil(totalmem() / 5))).catch((error) => error);
     assert.equal(refusal.code, 'OUT_OF_MEMORY');
-    // WebAssembly's memory cannot shrink.
-    if (target === 'wasm') return;
+  },
+  async idle() {
+    const session = await create('large');
     const before = process.memoryUsage.rss();
     for (let round = 0; round < 2; round++)
       await Promise.all([1, 2].map(() => session.run(sized(2e7))));

@@ -207,7 +207,8 @@ describe.each(targets)('%s', (target, isonnx) => {
     expect(runScript(target, scenario)).toMatchObject({ status, signal: null });
   });
 
-  test.each(['one signal', 'crowd', 'idle', 'pinned'])('%s', (scenario) => {
+  const ofTarget = target === 'wasm' ? ['crowd', 'retire'] : ['idle'];
+  test.each(['one signal', 'bomb', 'pinned', ...ofTarget])('%s', (scenario) => {
     expect(runScript(target, scenario)).toMatchObject({ status: 0, stdout: 'ok\n', stderr: '' });
   });
 });
