@@ -11,6 +11,7 @@ export interface Context {
   callInBackground(request: Message, read?: ReadData): Promise<Message>;
   /** Another context with the same model. */
   share(): Context;
+  /** Of a call in the background that ends all the same, only the outline comes back. */
   setAborted(aborted: boolean): void;
   free(): void;
 }

@@ -48,15 +48,16 @@ export class Runtime {
     return address;
   }
 
-  /** Copies the reply out, and frees both messages. */
-  finish(request: number, reply: number): Message {
+  /** Copies the reply out, or only its outline if nobody wants it, and frees both messages. */
+  finish(request: number, reply: number, isWanted = true): Message {
     const { heap, exports } = this.instance;
     exports.free(request);
     if (reply === 0) throw outOfMemory();
     try {
       const buffers = [];
       const table = heap.word(reply);
-      for (let entry = table; entry < table + 8 * heap.word(reply + 4); entry += 8) {
+      const count = isWanted ? heap.word(reply + 4) : 1;
+      for (let entry = table; entry < table + 8 * count; entry += 8) {
         // slice() would first fill the copy with zeros.
         buffers.push(new Uint8Array(heap.bytes(heap.word(entry), heap.word(entry + 4))));
       }
@@ -71,6 +72,7 @@ export class Runtime {
 
 export class WasmContext implements Context {
   private readonly address: number;
+  private isAborted = false;
 
   constructor(
     private readonly runtime: Runtime,
@@ -97,10 +99,11 @@ export class WasmContext implements Context {
     const { runtime } = this;
     const request = runtime.store(message);
     const reply = await runtime.callElsewhere?.(this.address, request, read);
-    return runtime.finish(request, reply ?? this.callHere(request, read));
+    return runtime.finish(request, reply ?? this.callHere(request, read), !this.isAborted);
   }
 
   setAborted(aborted: boolean): void {
+    this.isAborted = aborted;
     this.runtime.instance.exports.isonnx_set_aborted(this.address, Number(aborted));
   }
 

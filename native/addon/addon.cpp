@@ -66,7 +66,9 @@ Napi::Value call_aside(const Napi::CallbackInfo& call) {
 }
 
 void set_aborted(const Napi::CallbackInfo& call) {
-  isonnx_set_aborted(context_of(call).get(), call[1].ToBoolean());
+  const bool is_aborted = call[1].ToBoolean();
+  isonnx_set_aborted(context_of(call).get(), is_aborted);
+  if (is_aborted) abandon_calls(call.Env(), context_of(call));
 }
 
 }  // namespace

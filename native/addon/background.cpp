@@ -55,11 +55,16 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
     return promise;
   }
 
+  void abandon(const Context& context) {
+    for (auto& [call, pending] : pending_) pending.is_wanted &= call->context != context;
+  }
+
  private:
   struct Pending {
     std::shared_ptr<Call> call;
     Napi::Promise::Deferred deferred;
     Napi::FunctionReference read;
+    bool is_wanted = true;
   };
 
   static void answer(Napi::Env env, Napi::Function /*none*/, Switchboard* self, Call* call) {
@@ -127,7 +132,7 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
     if (pending_.empty()) bell_.Unref(env);
     napi_value result = nullptr;
     try {
-      result = to_array_buffers(env, reply);
+      result = to_array_buffers(env, reply, pending.is_wanted);
     } catch (const Napi::Error&) {
       result = env.Null();  // No memory.
     }
@@ -153,6 +158,10 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
   bool is_closed_ = false;
 };
 
+Switchboard& switchboard_of(Napi::Env env) {
+  return **env.GetInstanceData<std::shared_ptr<Switchboard>>();
+}
+
 }  // namespace
 
 void prepare_background(Napi::Env env) {
@@ -169,7 +178,9 @@ Napi::Promise call_in_background(Napi::Env env, Context context, std::vector<iso
     buffer.data = call->copies.emplace_back(bytes, bytes + buffer.size).data();
   }
   call->has_reader = read.IsFunction();
-  return (*env.GetInstanceData<std::shared_ptr<Switchboard>>())->start(env, call, read);
+  return switchboard_of(env).start(env, call, read);
 }
+
+void abandon_calls(Napi::Env env, const Context& context) { switchboard_of(env).abandon(context); }
 
 }  // namespace addon

@@ -17,4 +17,7 @@ void prepare_background(Napi::Env env);
 Napi::Promise call_in_background(Napi::Env env, Context context, std::vector<isonnx_buffer> request,
                                  Napi::Value read);
 
+// The results of the context's present calls will not be copied, even if they come in time.
+void abandon_calls(Napi::Env env, const Context& context);
+
 }  // namespace addon

@@ -43,10 +43,11 @@ Reply send(const Context& context, const std::vector<isonnx_buffer>& buffers,
 }
 
 // Copies, because external buffers are freed only when the event loop turns, and Electron has none.
-Napi::Value to_array_buffers(Napi::Env env, const Reply& reply) {
+Napi::Value to_array_buffers(Napi::Env env, const Reply& reply, bool is_wanted) {
   if (!reply) return env.Null();
-  auto result = Napi::Array::New(env, reply->count);
-  for (uint32_t index = 0; index < reply->count; ++index) {
+  const size_t count = is_wanted ? reply->count : 1;
+  auto result = Napi::Array::New(env, count);
+  for (uint32_t index = 0; index < count; ++index) {
     const isonnx_buffer& buffer = reply->buffers[index];
     // Unlike a new ArrayBuffer, a Buffer's own is not cleared first.
     const bool is_large = buffer.size >= 4096;

@@ -24,7 +24,8 @@ bool is_intact(const Napi::Value& view, const isonnx_buffer& borrowed);
 
 Reply send(const Context& context, const std::vector<isonnx_buffer>& buffers,
            const isonnx_reader* reader);
-Napi::Value to_array_buffers(Napi::Env env, const Reply& reply);
+// Of a reply that nobody wants any more, only the outline.
+Napi::Value to_array_buffers(Napi::Env env, const Reply& reply, bool is_wanted = true);
 
 // The most that read_part() takes.
 inline constexpr size_t kPartBytes = size_t{1} << 22;
