@@ -120,8 +120,8 @@ export async function tidy(files) {
   /** @type {{files: string[], flags: string[]}[]} */
   const batches = [];
   for (const file of files) {
-    // Only the WebAssembly build has wasm/, which needs no more than the public headers.
-    const flags = flagsByFile.get(file) ?? ['-std=c++20', '-Icore/include'];
+    // Only the WebAssembly build has wasm/, which needs no more than the core's headers.
+    const flags = flagsByFile.get(file) ?? ['-std=c++20', '-Icore/include', '-Icore'];
     if (existsSync(stampOf(file, flags))) continue;
     const open = batches.find(
       (batch) => batch.files.length < batchSize && batch.flags.join() === flags.join(),
